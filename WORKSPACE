@@ -1,0 +1,5 @@
+workspace(name = "hoist")
+
+load("//bazel:deps.bzl", "hoist_dependencies")
+
+hoist_dependencies()

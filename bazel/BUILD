@@ -1,0 +1,23 @@
+package(default_visibility = ["//visibility:public"])
+
+# An outside workspace supplies its own copies with, for example,
+# --@hoist//bazel:absl=//third_party:absl.
+label_flag(
+    name = "absl",
+    build_setting_default = "@hoist_system//:absl",
+)
+
+label_flag(
+    name = "protobuf",
+    build_setting_default = "@hoist_system//:protobuf",
+)
+
+label_flag(
+    name = "protoc",
+    build_setting_default = "@hoist_system//:bin/protoc",
+)
+
+config_setting(
+    name = "sanitizer",
+    define_values = {"sanitizer": "on"},
+)

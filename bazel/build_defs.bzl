@@ -1,0 +1,65 @@
+"""How Hoist's own C++ targets are built. Internal: users want rules.bzl."""
+
+load("@hoist_system//:link.bzl", "STATIC_LINKOPTS")
+
+_COPTS = [
+    "-Wall",
+    "-Wextra",
+    # Designated initializers leave fields at their defaults on purpose, and
+    # counts are signed.
+    "-Wno-missing-field-initializers",
+    "-Wno-sign-compare",
+    # GCC 12 reports these falsely inside the standard library and Abseil.
+    "-Wno-restrict",
+    "-Wno-maybe-uninitialized",
+    # A fused multiply-add would make results depend on the build machine.
+    "-ffp-contract=off",
+    "-fno-semantic-interposition",
+]
+
+def hoist_library(name, srcs = None, hdrs = None, deps = [], copts = [], **kwargs):
+    """A library whose headers are included as "hoist/<folder>/<file>".
+
+    Args:
+      name: the target's name.
+      srcs: by default, every source in the folder that is not a test or a main.
+      hdrs: by default, every header in the folder.
+      deps: besides Abseil.
+      copts: besides the project's.
+      **kwargs: passed to cc_library.
+    """
+    native.cc_library(
+        name = name,
+        srcs = native.glob(["*.cc"], exclude = ["*_test.cc", "*_main.cc"]) if srcs == None else srcs,
+        hdrs = native.glob(["*.h", "*.def"], allow_empty = True) if hdrs == None else hdrs,
+        include_prefix = "hoist/" + native.package_name(),
+        strip_include_prefix = ".",
+        copts = _COPTS + copts,
+        linkstatic = True,
+        deps = deps + ["//bazel:absl"],
+        **kwargs
+    )
+
+def hoist_binary(name, static = False, copts = [], linkopts = [], **kwargs):
+    """A program. A static one starts several milliseconds sooner."""
+    native.cc_binary(
+        name = name,
+        copts = _COPTS + copts,
+        linkopts = linkopts + ["-pthread"] + select({
+            "//bazel:sanitizer": [],
+            "//conditions:default": STATIC_LINKOPTS if static else [],
+        }),
+        **kwargs
+    )
+
+def hoist_test(name, srcs = None, deps = [], **kwargs):
+    """A GoogleTest binary, by default of every test in the folder."""
+    native.cc_test(
+        name = name,
+        srcs = native.glob(["*_test.cc"]) if srcs == None else srcs,
+        # Test bodies are long and run once: optimizing them only slows the build.
+        copts = _COPTS + ["-O0"],
+        linkopts = ["-pthread"],
+        deps = deps + ["@hoist_system//:gtest_main"],
+        **kwargs
+    )

@@ -1,0 +1,102 @@
+"""The repositories that Hoist needs, all taken from the machine: nothing is downloaded."""
+
+# Each target in @hoist_system and the pkg-config modules behind it.
+_LIBRARIES = {
+    "absl": [
+        "absl_btree",
+        "absl_cleanup",
+        "absl_flat_hash_map",
+        "absl_flat_hash_set",
+        "absl_inlined_vector",
+        "absl_node_hash_map",
+        "absl_statusor",
+        "absl_str_format",
+        "absl_strings",
+    ],
+    "benchmark": ["benchmark"],
+    "gtest": ["gmock"],
+    "gtest_main": ["gmock_main"],
+    "protobuf": ["protobuf"],
+}
+
+# Only tests and benchmarks need these, so users may go without them.
+_OPTIONAL = ["benchmark", "gtest", "gtest_main"]
+
+_LIBRARY = """
+cc_library(
+    name = {name},
+    hdrs = glob(["include/**"], allow_empty = True),
+    includes = {includes},
+    defines = {defines},
+    linkopts = {linkopts},
+)
+"""
+
+def _system_libraries_impl(ctx):
+    # An active conda environment counts only if it holds the libraries.
+    prefix = ctx.os.environ.get("CONDA_PREFIX", "/usr")
+    in_conda = prefix != "/usr" and ctx.path(prefix + "/include/absl").exists
+    if in_conda:
+        for folder in ["absl", "benchmark", "gmock", "google", "gtest"]:
+            if ctx.path(prefix + "/include/" + folder).exists:
+                ctx.symlink(prefix + "/include/" + folder, "include/" + folder)
+    ctx.symlink((prefix if in_conda else "/usr") + "/bin/protoc", "bin/protoc")
+
+    build = 'package(default_visibility = ["//visibility:public"])\nexports_files(["bin/protoc"])\n'
+    for name, modules in _LIBRARIES.items():
+        result = ctx.execute(
+            ["pkg-config", "--cflags", "--libs"] + modules,
+            environment = {"PKG_CONFIG_LIBDIR": prefix + "/lib/pkgconfig"} if in_conda else {},
+        )
+        if result.return_code and name in _OPTIONAL:
+            continue
+        if result.return_code:
+            fail("%s is not installed (scripts/setup installs it): %s" % (name, result.stderr))
+        flags = [flag for flag in result.stdout.strip().split(" ") if flag]
+        linkopts = ["-Wl,--as-needed"] + [flag for flag in flags if flag[:2] not in ["-I", "-D"]]
+        build += _LIBRARY.format(
+            name = repr(name),
+            includes = repr(["include"] if in_conda else []),
+            defines = repr([flag[2:] for flag in flags if flag[:2] == "-D"]),
+            linkopts = repr(linkopts + (["-Wl,-rpath,%s/lib" % prefix] if in_conda else [])),
+        )
+    ctx.file("BUILD", build)
+
+    # conda-forge ships no static Abseil.
+    ctx.file("link.bzl", "STATIC_LINKOPTS = %r\n" % ([] if in_conda else ["-static"]))
+
+_system_libraries = repository_rule(_system_libraries_impl, environ = ["CONDA_PREFIX"], local = True)
+
+def _stub_impl(ctx):
+    for path, text in ctx.attr.files.items():
+        ctx.file(path, text)
+
+_stub = repository_rule(_stub_impl, attrs = {"files": attr.string_dict()})
+
+def _native_rules(package, rules):
+    forwarders = ["def %s(**kwargs):\n    native.%s(**kwargs)\n" % (rule, rule) for rule in rules]
+    return {package + "/BUILD": "", package + "/defs.bzl": "".join(forwarders)}
+
+def _offline_stubs():
+    tool = 'sh_binary(name = "%s", srcs = ["none.sh"], visibility = ["//visibility:public"])\n'
+    return {
+        "bazel_skylib": {"BUILD": "", "bzl_library.bzl": "def bzl_library(**kwargs):\n    pass\n"},
+        "remote_coverage_tools": {"BUILD": tool % "coverage_report_generator" + tool % "lcov_merger", "none.sh": ""},
+        "rules_cc": _native_rules("cc", ["cc_binary", "cc_library", "cc_test", "cc_toolchain", "cc_toolchain_suite"]),
+        "rules_java": _native_rules("java", ["java_binary", "java_import", "java_library", "java_runtime", "java_toolchain"]),
+        "rules_python": _native_rules("python", ["py_binary", "py_library", "py_test"]),
+    }
+
+# buildifier: disable=unnamed-macro
+def hoist_dependencies(offline = True):
+    """Declares Hoist's repositories, leaving alone any that the workspace already has.
+
+    Args:
+      offline: also declare stand-ins for the rule sets that Bazel itself would download.
+    """
+    if not native.existing_rule("hoist_system"):
+        _system_libraries(name = "hoist_system")
+    if offline:
+        for name, files in _offline_stubs().items():
+            if not native.existing_rule(name):
+                _stub(name = name, files = files)

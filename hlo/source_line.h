@@ -1,0 +1,30 @@
+// The line of the user's own program that an instruction came from.
+
+#ifndef HOIST_HLO_SOURCE_LINE_H_
+#define HOIST_HLO_SOURCE_LINE_H_
+
+#include <cstdint>
+#include <string>
+
+#include "hoist/hlo/module.h"
+
+namespace hoist {
+
+struct SourceLine {
+  std::string file;  // Empty if the dump does not say.
+  int64_t line = 0;
+
+  // "train.py:437", or "".
+  std::string ToString() const;
+};
+
+// From source_file and source_line, or else from the innermost stack frame.
+SourceLine SourceLineOf(Instr instr);
+
+// A LocatedError at the instruction's place in the module's file:
+// "model.hlo:12:3: error: add.1: message".
+absl::Status ErrorAt(Instr instr, absl::string_view message);
+
+}  // namespace hoist
+
+#endif  // HOIST_HLO_SOURCE_LINE_H_

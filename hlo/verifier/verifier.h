@@ -1,0 +1,35 @@
+// Checks that a module is well formed and that its shapes agree.
+
+#ifndef HOIST_HLO_VERIFIER_VERIFIER_H_
+#define HOIST_HLO_VERIFIER_VERIFIER_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "hoist/hlo/module.h"
+
+namespace hoist {
+
+enum class VerifyLevel : uint8_t {
+  kNone,
+  // What XLA accepts when it ignores layouts and allows mixed precision.
+  kDefault,
+  // Layouts and the ranks of shardings count, and unknown syntax is refused.
+  kStrict,
+};
+
+struct VerifyOptions {
+  VerifyLevel level = VerifyLevel::kDefault;
+  // Gets one formatted line for each thing that only kStrict refuses.
+  std::vector<std::string>* warnings = nullptr;
+};
+
+// The error is located, and names the instruction, what was expected and what
+// was found.
+absl::Status Verify(const Module& module, const VerifyOptions& options = {});
+
+}  // namespace hoist
+
+#endif  // HOIST_HLO_VERIFIER_VERIFIER_H_

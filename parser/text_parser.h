@@ -1,0 +1,32 @@
+// Reads HLO text. Errors are LocatedErrors that show the line and a caret.
+// Nothing is verified beyond what it takes to build the module.
+
+#ifndef HOIST_PARSER_TEXT_PARSER_H_
+#define HOIST_PARSER_TEXT_PARSER_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "hoist/hlo/module.h"
+
+namespace hoist {
+
+struct ParseOptions {
+  std::string source_name = "<text>";
+  // Gets one formatted line for each kind of unknown syntax that was kept.
+  std::vector<std::string>* warnings = nullptr;
+};
+
+absl::StatusOr<Module> ParseModule(absl::string_view text,
+                                   const ParseOptions& options = {});
+
+absl::StatusOr<Shape> ParseShape(absl::string_view text);
+absl::StatusOr<Sharding> ParseSharding(absl::string_view text);
+// With its shape, as Literal::ToString writes it: "s32[2] {1, 2}".
+absl::StatusOr<Literal> ParseLiteral(absl::string_view text);
+
+}  // namespace hoist
+
+#endif  // HOIST_PARSER_TEXT_PARSER_H_
