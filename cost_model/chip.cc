@@ -1,0 +1,119 @@
+#include "hoist/cost_model/chip.h"
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "hoist/support/diagnostic.h"
+
+namespace hoist {
+namespace {
+
+constexpr double kGiga = 1e9;
+constexpr double kTera = 1e12;
+constexpr int64_t kMiB = int64_t{1} << 20;
+constexpr int64_t kGiB = int64_t{1} << 30;
+
+// A 16 GiB TPU reports 15.48 GiB as usable. The others are taken to keep as
+// much.
+constexpr int64_t kTpuReservedBytes = 16 * kGiB - 1548 * kGiB / 100;
+// One tile of a scalar, which is the smallest buffer.
+constexpr int64_t kTpuAlignment = 512;
+
+struct TpuRow {
+  const char* name;
+  double bf16_teraflops;
+  double teraops_8bit;
+  int64_t memory_gib;
+  double memory_gb_per_second;
+  int64_t vector_memory_mib;
+  double link_gb_per_second;
+  int64_t matrix_side;
+};
+
+// clang-format off
+constexpr TpuRow kTpus[] = {
+    // name     bf16  8-bit  HBM   GB/s  vector  links  side
+    {"tpu-v4",   275,   275,  32,  1200,     16,   540,  128},
+    {"tpu-v5e",  197,   393,  16,   819,    128,   400,  128},
+    {"tpu-v5p",  459,   918,  95,  2765,     64,  1200,  128},
+    {"tpu-v6e",  918,  1836,  32,  1638,    128,   800,  256},
+    {"tpu-7x",  2307,  4614, 192,  7380,     64,  1200,  256},
+};
+// clang-format on
+
+Chip ChipOf(const TpuRow& row) {
+  const double matrix_flops = row.bf16_teraflops * kTera;
+  // The vector unit's rates are not published. It is taken to be as much slower
+  // than the matrix unit as a quarter of that unit's side.
+  const double vector_flops =
+      matrix_flops * 4 / static_cast<double>(row.matrix_side);
+  return {.name = row.name,
+          .matrix_flops = matrix_flops,
+          .matrix_8bit_flops = row.teraops_8bit * kTera,
+          .vector_flops = vector_flops,
+          .transcendentals = vector_flops / 4,
+          .memory_bandwidth = row.memory_gb_per_second * kGiga,
+          .link_bandwidth = row.link_gb_per_second * kGiga,
+          .host_bandwidth = 16 * kGiga,
+          .matrix_side = row.matrix_side,
+          .memory_bytes = row.memory_gib * kGiB,
+          .reserved_bytes = kTpuReservedBytes,
+          .vector_memory_bytes = row.vector_memory_mib * kMiB,
+          .alignment = kTpuAlignment,
+          .tiled = true};
+}
+
+std::vector<Chip> MakeChips() {
+  std::vector<Chip> chips;
+  for (const TpuRow& row : kTpus) chips.push_back(ChipOf(row));
+  chips.push_back({.name = "cpu",
+                   .matrix_flops = 200 * kGiga,
+                   .matrix_8bit_flops = 200 * kGiga,
+                   .vector_flops = 50 * kGiga,
+                   .transcendentals = 2 * kGiga,
+                   .memory_bandwidth = 20 * kGiga,
+                   .link_bandwidth = 10 * kGiga,
+                   .host_bandwidth = 20 * kGiga,
+                   .memory_bytes = 64 * kGiB});
+  chips.push_back({.name = "gpu",
+                   .matrix_flops = 300 * kTera,
+                   .matrix_8bit_flops = 600 * kTera,
+                   .vector_flops = 20 * kTera,
+                   .transcendentals = 2.5 * kTera,
+                   .memory_bandwidth = 2000 * kGiga,
+                   .link_bandwidth = 600 * kGiga,
+                   .host_bandwidth = 32 * kGiga,
+                   .matrix_side = 16,
+                   .memory_bytes = 80 * kGiB,
+                   .alignment = 256});
+  return chips;
+}
+
+}  // namespace
+
+absl::Span<const Chip> BuiltinChips() {
+  static const auto* const chips = new std::vector<Chip>(MakeChips());
+  return *chips;
+}
+
+absl::StatusOr<const Chip*> FindChip(absl::string_view name) {
+  const absl::string_view full_name = name == "tpu" ? "tpu-v5e" : name;
+  std::vector<absl::string_view> names = {"tpu"};
+  for (const Chip& chip : BuiltinChips()) {
+    if (chip.name == full_name) return &chip;
+    names.emplace_back(chip.name);
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "unknown chip '", name, "' (known: ", absl::StrJoin(names, ", "), ")",
+      DidYouMean(name, names)));
+}
+
+const Chip& DefaultChip() { return **FindChip("tpu"); }
+
+}  // namespace hoist
