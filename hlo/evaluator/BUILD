@@ -1,0 +1,11 @@
+load("//bazel:build_defs.bzl", "hoist_library")
+
+hoist_library(
+    name = "evaluator",
+    copts = ["-ftree-vectorize"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//hlo",
+        "//support",
+    ],
+)

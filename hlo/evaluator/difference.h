@@ -1,0 +1,35 @@
+// How two values, or two runs, differ.
+
+#ifndef HOIST_HLO_EVALUATOR_DIFFERENCE_H_
+#define HOIST_HLO_EVALUATOR_DIFFERENCE_H_
+
+#include <optional>
+#include <string>
+
+#include "hoist/hlo/evaluator/run.h"
+#include "hoist/hlo/literal.h"
+
+namespace hoist {
+
+struct Strictness {
+  // Otherwise floats agree bit for bit, except that any NaN equals any other.
+  bool within_rounding = false;
+  // Accesses to shared variables are not compared, only what they end up with.
+  bool final_state_only = false;
+};
+
+// The first difference, in words; nothing if there is none. Layouts and what
+// lies beyond a dynamic size do not count.
+std::optional<std::string> LiteralDifference(const Literal& expected,
+                                             const Literal& actual,
+                                             bool within_rounding = false);
+
+// Compares results, variables and effects. `actual` must have the same effects,
+// in any order that the tokens and control edges of `expected` allow.
+std::optional<std::string> RunDifference(const RunResult& expected,
+                                         const RunResult& actual,
+                                         const Strictness& strictness = {});
+
+}  // namespace hoist
+
+#endif  // HOIST_HLO_EVALUATOR_DIFFERENCE_H_
