@@ -47,8 +47,9 @@ class CostModel {
 
  private:
   Cost OfControlFlow(Instr instr);
-  double BytesAccessed(Instr instr) const;
-  void SetSeconds(Instr instr, Cost& cost) const;
+  double BytesSent(Instr instr) const;
+  double TransferSeconds(Instr instr) const;
+  void MoveToHost(Instr instr, Cost& cost) const;
 
   const Module& module_;
   const Chip* chip_;

@@ -1,0 +1,23 @@
+load("//bazel:build_defs.bzl", "hoist_library")
+load("//bazel:proto.bzl", "hoist_proto_library")
+
+hoist_proto_library(
+    name = "chip_proto",
+    src = "chip.proto",
+)
+
+hoist_library(
+    name = "chip_file",
+    visibility = [
+        "//backend:__subpackages__",
+        "//python:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        ":chip_proto",
+        "//bazel:protobuf",
+        "//cost_model",
+        "//support",
+    ],
+)

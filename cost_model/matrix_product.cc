@@ -1,0 +1,173 @@
+#include "hoist/cost_model/matrix_product.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "hoist/cost_model/chip.h"
+#include "hoist/cost_model/cost.h"
+#include "hoist/hlo/attributes.h"
+#include "hoist/hlo/element_type.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/op_attributes.h"
+#include "hoist/hlo/opcode.h"
+#include "hoist/hlo/shape.h"
+
+namespace hoist {
+namespace {
+
+// `batch` products of a rows x depth and a depth x columns matrix.
+struct Product {
+  double batch = 1;
+  double rows = 1;
+  double depth = 1;
+  double columns = 1;
+
+  double flops() const { return 2 * batch * rows * depth * columns; }
+};
+
+double SizeOf(Shape shape, int64_t dimension) {
+  const int64_t size = shape.dim(dimension);
+  return size == kUnboundedSize ? 1 : static_cast<double>(size);
+}
+
+double SizeOf(Shape shape, absl::Span<const int64_t> dimensions) {
+  double size = 1;
+  for (int64_t dimension : dimensions) size *= SizeOf(shape, dimension);
+  return size;
+}
+
+// Each row of a ragged dot meets one group, so groups add no work.
+Product ProductOfDot(Instr dot) {
+  const Attributes& attributes = dot.attributes();
+  const Shape left = dot.operand(0).shape();
+  const Shape right = dot.operand(1).shape();
+  if (left.element_count() == 0 || right.element_count() == 0) {
+    return {.batch = 0};
+  }
+  Product product;
+  product.batch = SizeOf(left, attributes.ints(Attr::kLhsBatchDims));
+  product.depth = SizeOf(left, attributes.ints(Attr::kLhsContractingDims));
+  const double shared = product.batch * product.depth;
+  product.rows = static_cast<double>(left.element_count()) / shared;
+  product.columns = static_cast<double>(right.element_count()) / shared /
+                    SizeOf(right, attributes.ints(Attr::kRhsGroupDims));
+  return product;
+}
+
+// The pairs of an output position and a window position that fall on an element
+// of the input, and not on padding or on a hole that dilation made.
+double TapsOnInput(const WindowDim& window, double input, double outputs) {
+  const auto size = static_cast<double>(window.size);
+  const auto stride = static_cast<double>(window.stride);
+  const auto dilation = static_cast<double>(window.base_dilation);
+  constexpr double kMostSteps = 1 << 22;
+  if (size * dilation > kMostSteps) return size * outputs / dilation;
+
+  const double last_input = (input - 1) * dilation;
+  double taps = 0;
+  for (int64_t tap = 0; tap < window.size; ++tap) {
+    const double offset =
+        static_cast<double>(tap) * static_cast<double>(window.window_dilation) -
+        static_cast<double>(window.padding_low);
+    const double first = std::max(0.0, std::ceil(-offset / stride));
+    const double last =
+        std::min(outputs - 1, std::floor((last_input - offset) / stride));
+    // Outputs that are `dilation` apart miss or hit the holes alike.
+    for (int64_t phase = 0; phase < window.base_dilation; ++phase) {
+      const double output = first + static_cast<double>(phase);
+      if (output > last) break;
+      if (std::fmod(output * stride + offset, dilation) == 0) {
+        taps += std::floor((last - output) / dilation) + 1;
+      }
+    }
+  }
+  return taps;
+}
+
+Product ProductOfConvolution(Instr convolution) {
+  const Attributes& attributes = convolution.attributes();
+  const ConvolutionDims dims = ConvolutionDimsOf(attributes);
+  const std::vector<WindowDim> window = WindowOf(attributes);
+  const Shape input = convolution.operand(0).shape();
+  const Shape output = convolution.shape();
+  if (input.element_count() == 0 || output.element_count() == 0) {
+    return {.batch = 0};
+  }
+  Product product;
+  product.batch =
+      static_cast<double>(attributes.integer(Attr::kFeatureGroupCount, 1)) *
+      static_cast<double>(attributes.integer(Attr::kBatchGroupCount, 1));
+  product.rows = SizeOf(output, dims.output_batch);
+  product.columns = SizeOf(output, dims.output_feature) / product.batch;
+  product.depth =
+      SizeOf(convolution.operand(1).shape(), dims.kernel_input_feature);
+  for (size_t i = 0; i < window.size(); ++i) {
+    const double outputs = SizeOf(output, dims.output_spatial[i]);
+    product.rows *= outputs;
+    product.depth *=
+        TapsOnInput(window[i], SizeOf(input, dims.input_spatial[i]), outputs) /
+        outputs;
+  }
+  return product;
+}
+
+double RoundUpTo(double size, double multiple) {
+  return std::ceil(size / multiple) * multiple;
+}
+
+// One operand rests in the unit, padded to its side both ways. The other
+// streams through, eight rows at a time.
+double PaddedFlops(const Product& product, double side) {
+  const double step = std::min(side, 8.0);
+  return 2 * product.batch * RoundUpTo(product.depth, side) *
+         std::min(
+             RoundUpTo(product.rows, step) * RoundUpTo(product.columns, side),
+             RoundUpTo(product.rows, side) * RoundUpTo(product.columns, step));
+}
+
+// How long a product takes, in products of 16-bit floats.
+double Passes(Instr instr, const Chip& chip) {
+  const ElementType left = instr.operand(0).shape().type();
+  const int bits =
+      std::max(BitWidth(ComponentType(left)),
+               BitWidth(ComponentType(instr.operand(1).shape().type())));
+  if (bits <= 8) return chip.matrix_flops / chip.matrix_8bit_flops;
+  if (bits <= 16) return 1;
+  // Wider numbers are rounded to 16 bits unless more precision is asked for, in
+  // which case they are split into two or three 16-bit parts.
+  const absl::string_view precision =
+      instr.attributes().text(Attr::kOperandPrecision);
+  double passes = 1;
+  if (absl::StrContains(precision, "high")) passes = 3;
+  if (absl::StrContains(precision, "highest") || bits > 32) passes = 6;
+  return IsComplex(left) ? 4 * passes : passes;
+}
+
+}  // namespace
+
+Cost MatrixProductWork(Instr instr, const Chip* chip) {
+  const Product product = instr.is(Opcode::kConvolution)
+                              ? ProductOfConvolution(instr)
+                              : ProductOfDot(instr);
+  Cost work;
+  work.flops = std::round(product.flops());
+  if (chip == nullptr) return work;
+  const double padded =
+      PaddedFlops(product, static_cast<double>(chip->matrix_side)) *
+      Passes(instr, *chip);
+  // A product that would be nearly all padding is left to the vector unit.
+  if (padded / chip->matrix_flops <= work.flops / chip->vector_flops) {
+    work.matrix_work = padded;
+  } else {
+    work.vector_work = work.flops;
+  }
+  return work;
+}
+
+}  // namespace hoist
