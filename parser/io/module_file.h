@@ -1,0 +1,54 @@
+// Gets a module out of whatever a user has: a text or proto file, a log with
+// modules among its lines, or an --xla_dump_to folder.
+
+#ifndef HOIST_PARSER_IO_MODULE_FILE_H_
+#define HOIST_PARSER_IO_MODULE_FILE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "hoist/hlo/module.h"
+
+namespace hoist {
+
+enum class FileFormat : uint8_t { kText, kBinaryProto, kTextProto };
+
+// "hlo", "txt", "pb" or "pbtxt".
+std::optional<FileFormat> FileFormatNamed(absl::string_view name);
+// By the extension, in either case. What is not a proto's is text.
+FileFormat FileFormatOfPath(absl::string_view path);
+
+struct LoadOptions {
+  std::optional<FileFormat> format;  // By default, that of the path.
+  // Picks one of several modules. Without it, several are an error that lists
+  // them, largest first.
+  std::string module_name;
+  std::vector<std::string>* warnings = nullptr;  // Gets formatted lines.
+};
+
+struct LoadedModule {
+  Module module;
+  // The text that the module's positions refer to, for WithSourceLine. Its
+  // lines are numbered as in the file. Empty for a proto.
+  std::string source;
+  // Serialized: an HloProto's BufferAssignmentProto, or "".
+  std::string buffer_assignment;
+  std::vector<Literal> arguments;  // Of an HloSnapshot.
+};
+
+// `path` is a file, a dump folder, or "-" for standard input. Errors are
+// LocatedErrors. The module is not verified.
+absl::StatusOr<LoadedModule> LoadModule(const std::string& path,
+                                        const LoadOptions& options = {});
+// `name` stands for the path, in messages and in choosing the format.
+absl::StatusOr<LoadedModule> LoadModuleFromBytes(
+    std::string bytes, const std::string& name,
+    const LoadOptions& options = {});
+
+}  // namespace hoist
+
+#endif  // HOIST_PARSER_IO_MODULE_FILE_H_
