@@ -141,7 +141,6 @@ struct ShapeNode {
   std::vector<int64_t> first_leaves;
   std::vector<bool> dynamic;
   const Layout* layout = nullptr;
-  size_t hash = 0;
   mutable std::atomic<const std::string*> text = nullptr;
 };
 

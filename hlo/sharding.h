@@ -39,8 +39,8 @@ class Sharding {
   static Sharding Of(ShardingSpec spec);
   static Sharding Replicated();
   static Sharding Unknown();
-  // One sharding for each leaf, however the tuples nest. As in XLA, an empty
-  // tuple takes one place too: see ShardingLeafCount.
+  // One sharding for each leaf, however the tuples nest. As in XLA, a tuple
+  // with no leaves at all still lists one.
   static Sharding Tuple(absl::Span<const Sharding> leaves);
 
   explicit operator bool() const { return node_ != nullptr; }

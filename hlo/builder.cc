@@ -1,0 +1,165 @@
+#include "hoist/hlo/builder.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "hoist/hlo/layout.h"
+#include "hoist/hlo/tuple_edits.h"
+#include "hoist/support/byte_size.h"
+
+namespace hoist {
+
+Instr Builder::Add(InstrSpec spec, Attributes attributes) {
+  Metadata metadata;
+  if (origin_) {
+    spec.metadata = &origin_.metadata();
+    if (!spec.metadata->origin.empty()) {
+      // origin= says which value of the user's program this is, and it is not.
+      metadata = *spec.metadata;
+      metadata.origin = {};
+      spec.metadata = &metadata;
+    }
+    spec.position = origin_.position();
+    for (const auto& [key, value] : origin_.attributes().frontend()) {
+      if (key != kShardyAttribute && !attributes.frontend(key))
+        attributes.SetFrontend(key, value);
+    }
+  }
+  spec.attributes = &attributes;
+  return editor_.Add(parent_, spec);
+}
+
+Instr Builder::Op(Opcode opcode, Shape shape, absl::Span<const Instr> operands,
+                  Attributes attributes,
+                  absl::Span<const Computation> callees) {
+  return Add({.opcode = opcode,
+              .shape = shape,
+              .operands = operands,
+              .callees = callees},
+             std::move(attributes));
+}
+
+Instr Builder::Parameter(int number, Shape shape) {
+  return Add({.opcode = Opcode::kParameter, .shape = shape, .number = number});
+}
+
+Instr Builder::Constant(const Literal& value) {
+  const Shape plain = value.shape().WithDefaultLayout();
+  return Op(Opcode::kConstant,
+            value.shape().has_layout() ? value.shape() : plain, {},
+            Attributes().SetLiteral(value.WithShape(plain)));
+}
+
+Instr Builder::IntConstant(ElementType type, int64_t value) {
+  return Constant(Literal::FromInt(type, value));
+}
+
+Instr Builder::FloatConstant(ElementType type, double value) {
+  return Constant(Literal::FromDouble(type, value));
+}
+
+Instr Builder::Unary(Opcode opcode, Instr operand) {
+  return Op(opcode, operand.shape(), {operand});
+}
+
+Instr Builder::Binary(Opcode opcode, Instr left, Instr right) {
+  return Op(opcode, left.shape(), {left, right});
+}
+
+Instr Builder::Compare(absl::string_view direction, Instr left, Instr right) {
+  return Op(Opcode::kCompare, left.shape().WithType(ElementType::kPred),
+            {left, right}, Attributes().SetText(Attr::kDirection, direction));
+}
+
+Instr Builder::Select(Instr condition, Instr on_true, Instr on_false) {
+  return Op(Opcode::kSelect, on_true.shape(), {condition, on_true, on_false});
+}
+
+Instr Builder::Clamp(Instr low, Instr operand, Instr high) {
+  return Op(Opcode::kClamp, operand.shape(), {low, operand, high});
+}
+
+Instr Builder::Convert(Instr operand, ElementType type) {
+  return Op(Opcode::kConvert, operand.shape().WithType(type), {operand});
+}
+
+Instr Builder::Broadcast(Instr operand, absl::Span<const int64_t> dims,
+                         absl::Span<const int64_t> mapping) {
+  return Op(Opcode::kBroadcast, Shape::Array(operand.shape().type(), dims),
+            {operand}, Attributes().SetInts(Attr::kDimensions, mapping));
+}
+
+Instr Builder::Reshape(Instr operand, absl::Span<const int64_t> dims) {
+  return Op(Opcode::kReshape, Shape::Array(operand.shape().type(), dims),
+            {operand});
+}
+
+Instr Builder::Transpose(Instr operand, absl::Span<const int64_t> permutation) {
+  std::vector<int64_t> dims;
+  for (const int64_t dim : permutation)
+    dims.push_back(operand.shape().dim(dim));
+  return Op(Opcode::kTranspose, Shape::Array(operand.shape().type(), dims),
+            {operand}, Attributes().SetInts(Attr::kDimensions, permutation));
+}
+
+Instr Builder::Slice(Instr operand, absl::Span<const SliceDim> slice) {
+  std::vector<int64_t> dims;
+  for (const SliceDim& dim : slice)
+    dims.push_back(
+        CeilDivide(dim.limit - dim.start, std::max<int64_t>(dim.stride, 1)));
+  Attributes attributes;
+  SetSlice(attributes, slice);
+  return Op(Opcode::kSlice, Shape::Array(operand.shape().type(), dims),
+            {operand}, std::move(attributes));
+}
+
+Instr Builder::DynamicSlice(Instr operand, absl::Span<const Instr> starts,
+                            absl::Span<const int64_t> sizes) {
+  std::vector<Instr> operands = {operand};
+  operands.insert(operands.end(), starts.begin(), starts.end());
+  return Op(Opcode::kDynamicSlice, Shape::Array(operand.shape().type(), sizes),
+            operands, Attributes().SetInts(Attr::kDynamicSliceSizes, sizes));
+}
+
+Instr Builder::Tuple(absl::Span<const Instr> elements) {
+  std::vector<Shape> shapes;
+  std::vector<Sharding> shardings;
+  for (const Instr element : elements) {
+    shapes.push_back(element.shape());
+    shardings.push_back(element.sharding());
+  }
+  const Shape shape = Shape::Tuple(shapes);
+  return Add({.opcode = Opcode::kTuple,
+              .shape = shape,
+              .operands = elements,
+              .sharding = ShardingOfTuple(shape, shardings)});
+}
+
+Instr Builder::GetTupleElement(Instr tuple, int index) {
+  const Sharding sharding = tuple.sharding().ElementOf(tuple.shape(), index);
+  return Add(
+      {.opcode = Opcode::kGetTupleElement,
+       .shape = tuple.shape().element(index),
+       .operands = {tuple},
+       .number = index,
+       .sharding = sharding == Sharding::Unknown() ? Sharding() : sharding});
+}
+
+Instr Builder::Call(Computation callee, absl::Span<const Instr> operands) {
+  return Op(Opcode::kCall, callee.root().shape(), operands, {}, {callee});
+}
+
+Instr Builder::Conditional(Instr selector, absl::Span<const Instr> operands,
+                           absl::Span<const Computation> branches) {
+  std::vector<Instr> all = {selector};
+  all.insert(all.end(), operands.begin(), operands.end());
+  return Op(Opcode::kConditional, branches.front().root().shape(), all, {},
+            branches);
+}
+
+Instr Builder::While(Instr state, Computation condition, Computation body) {
+  return Op(Opcode::kWhile, state.shape(), {state}, {}, {body, condition});
+}
+
+}  // namespace hoist

@@ -1,0 +1,56 @@
+// Internal: the parts of a Module that handles do not read inline.
+
+#ifndef HOIST_HLO_MODULE_DETAILS_H_
+#define HOIST_HLO_MODULE_DETAILS_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "hoist/hlo/intern_tables.h"
+#include "hoist/hlo/module.h"
+
+namespace hoist {
+
+struct Module::Details {
+  // In the order in which they were added.
+  struct ControlEdges {
+    std::vector<uint32_t> predecessors;
+    std::vector<uint32_t> successors;
+  };
+
+  // What a snapshot copies.
+  struct State {
+    std::shared_ptr<internal::InternTables> tables =
+        std::make_shared<internal::InternTables>();
+    std::vector<SourcePosition>
+        positions;  // Of the first so many instructions.
+    std::map<uint32_t, ControlEdges> control_edges;
+    std::vector<std::shared_ptr<char[]>> name_chunks;
+    // A fresh name ends in a number that no name has ended in, which makes it
+    // unique without a table of names. Huge numbers are listed, not counted
+    // past.
+    uint64_t highest_suffix = 0;
+    std::set<uint64_t> huge_suffixes;
+  };
+
+  Details() = default;
+  explicit Details(State copied) : state(std::move(copied)) {}
+
+  State state;
+  // Of the last name chunk. A snapshot shares that chunk, so it starts at none.
+  size_t free_name_bytes = 0;
+
+  std::mutex order_mutex;
+  std::vector<uint32_t>
+      visited;  // Holds `visit` for what this repair has seen.
+  uint32_t visit = 0;
+};
+
+}  // namespace hoist
+
+#endif  // HOIST_HLO_MODULE_DETAILS_H_
