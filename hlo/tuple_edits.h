@@ -32,8 +32,15 @@ std::vector<Slot> SlotsOf(Instr tuple);
 
 // Gives `value` the slot's shape and shardings.
 void SetSlot(Editor& editor, Instr value, const Slot& slot);
-// Makes the instruction a tuple of these slots. Where only some have a sharding
-// the rest are left open, and what had a sharding is not left without one.
+// Gives an array that has no sharding of its own that of a slot it stood in.
+void InheritSharding(Editor& editor, Instr value, const Slot& slot);
+
+// Makes the instruction a tuple of these slots. What had a sharding is not left
+// without one. Where only some slots have one, the rest are left open: {?} for
+// Shardy, and {unknown} for GSPMD on a `tuple` or a parameter. XLA aborts on an
+// {unknown} leaf of a conditional, so other ops get {replicated} there, or stay
+// unsharded if they were. A tuple parameter gains no Shardy attribute, which
+// XLA refuses.
 void SetSlots(Editor& editor, Instr tuple, absl::Span<const Slot> slots);
 
 // Gives a `tuple` instruction other operands. An operand that it had keeps the
@@ -48,6 +55,11 @@ bool IsOnlyReadByElement(Instr tuple);
 // whose new index is -1 are removed, and must have no uses.
 void RenumberReaders(Editor& editor, Instr tuple,
                      absl::Span<const int> new_index);
+
+// Makes the users of the get-tuple-element `reader` read `value`, and removes
+// it. If it has control edges, or a sharding that `value` contradicts, it stays
+// and reads a new tuple of `value` instead.
+void ForwardReader(Editor& editor, Instr reader, Instr value);
 
 // Makes all other users of `tuple`, and the root if it is that, read a new
 // tuple of its elements, after which IsOnlyReadByElement holds. Returns the new
