@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/attributes.h"
+#include "hoist/hlo/dense_map.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/module_config.h"
 #include "hoist/hlo/opcode.h"
@@ -53,6 +55,27 @@ bool RunsOnHost(Instr instr) {
 bool IsClusterCall(Instr instr) {
   return instr.is(Opcode::kCall) &&
          instr.attributes().frontend(kComputeTypeAttribute) == "dense";
+}
+
+std::vector<Computation> ChipComputations(const Module& module) {
+  ComputationMap<uint8_t> on_chip(module, 0);
+  const auto calls_on_chip = [&](Instr caller) {
+    return on_chip[caller.parent()] != 0 &&
+           HasTrait(caller.opcode(), kControlFlow) && !RunsOnHost(caller) &&
+           !caller.pinned();
+  };
+  std::vector<Computation> found;
+  const std::vector<Computation> all = module.computations();
+  for (auto it = all.rbegin(); it != all.rend(); ++it) {
+    const std::vector<Instr> callers = it->callers();
+    if (it->is_entry() ||
+        (!callers.empty() &&
+         std::all_of(callers.begin(), callers.end(), calls_on_chip))) {
+      on_chip[*it] = 1;
+      found.push_back(*it);
+    }
+  }
+  return found;
 }
 
 bool AwaitsPartitioning(const Module& module) {

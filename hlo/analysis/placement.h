@@ -4,6 +4,8 @@
 #ifndef HOIST_HLO_ANALYSIS_PLACEMENT_H_
 #define HOIST_HLO_ANALYSIS_PLACEMENT_H_
 
+#include <vector>
+
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/module.h"
 
@@ -16,6 +18,10 @@ bool RunsOnHost(Instr instr);
 
 // A call marked _xla_compute_type="dense": one launch of the chip.
 bool IsClusterCall(Instr instr);
+
+// The entry, and what only its calls, loops and conditionals run on the chip:
+// not reducers, fusion bodies or the host's work. Callers come first.
+std::vector<Computation> ChipComputations(const Module& module);
 
 // Whether shapes are still global, with shardings that say how to cut them. A
 // partitioned module keeps the shardings of its parameters, whose shapes are

@@ -1,0 +1,93 @@
+#include "hoist/passes/target/bitcasts.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "hoist/hlo/analysis/placement.h"
+#include "hoist/hlo/attributes.h"
+#include "hoist/hlo/editor.h"
+#include "hoist/hlo/layout.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/opcode.h"
+#include "hoist/hlo/shape.h"
+
+namespace hoist {
+namespace {
+
+bool SameButForOrder(const Layout& a, Layout b) {
+  b.minor_to_major = a.minor_to_major;
+  return a == b;
+}
+
+bool TransposeMovesNothing(Instr transpose) {
+  const Shape from = transpose.operand(0).shape();
+  for (int i = 0; i < from.rank(); ++i) {
+    if (transpose.dimensions()[transpose.shape().minor_to_major()[i]] !=
+        from.minor_to_major()[i]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// The size of the i-th most minor dimension.
+int64_t MinorSize(Shape array, int i) {
+  return array.dim(array.rank() - 1 - i);
+}
+
+bool ReshapeMovesNothing(Shape from, Shape to) {
+  for (Shape shape : {from, to}) {
+    const std::vector<int64_t>& order = shape.layout().minor_to_major;
+    if (!std::is_sorted(order.begin(), order.end(), std::greater<>())) {
+      return false;
+    }
+  }
+  const std::vector<std::vector<int64_t>>& tiles = from.layout().tiles;
+  if (tiles.empty()) return true;
+  // Rows keep their length, and fall into the same tiles as before.
+  if (from.rank() < 2 || to.rank() < 2 || tiles[0].size() != 2 ||
+      tiles[0][0] <= 0 || MinorSize(from, 0) != MinorSize(to, 0)) {
+    return false;
+  }
+  return MinorSize(from, 1) == MinorSize(to, 1) ||
+         (MinorSize(from, 1) % tiles[0][0] == 0 &&
+          MinorSize(to, 1) % tiles[0][0] == 0);
+}
+
+bool MovesNothing(Instr instr) {
+  if (!instr.is(Opcode::kReshape) && !instr.is(Opcode::kTranspose))
+    return false;
+  const Shape from = instr.operand(0).shape();
+  const Shape to = instr.shape();
+  // A bitcast says too little for shardings to be propagated through it.
+  if (instr.pinned() || instr.sharding() || instr.operand(0).sharding() ||
+      RunsOnHost(instr) || !from.is_static() || !to.is_static() ||
+      from.type() != to.type() ||
+      !SameButForOrder(from.layout(), to.layout())) {
+    return false;
+  }
+  return instr.is(Opcode::kTranspose) ? TransposeMovesNothing(instr)
+                                      : ReshapeMovesNothing(from, to);
+}
+
+}  // namespace
+
+bool ReshapesToBitcasts(Module& module) {
+  Editor editor(module);
+  bool changed = false;
+  for (Computation computation : ChipComputations(module)) {
+    for (Instr instr : computation.instructions()) {
+      if (!MovesNothing(instr)) continue;
+      Attributes attributes = instr.attributes();
+      attributes.Erase(Attr::kDimensions).Erase(Attr::kInferredDimension);
+      editor.SetAttributes(instr, attributes);
+      editor.SetOpcode(instr, Opcode::kBitcast);
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+}  // namespace hoist
