@@ -1,0 +1,69 @@
+#include "hoist/passes/target/target_passes.h"
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "hoist/cost_model/chip.h"
+#include "hoist/hlo/module.h"
+#include "hoist/passes/pass.h"
+#include "hoist/passes/target/bitcasts.h"
+#include "hoist/passes/target/fusion.h"
+#include "hoist/passes/target/layout_assignment.h"
+
+namespace hoist {
+namespace {
+
+const Chip& ChipOf(const PassContext& context) {
+  const Chip* chip = context.environment().chip;
+  return chip != nullptr ? *chip : DefaultChip();
+}
+
+absl::StatusOr<bool> RunLayoutAssignment(Module& module, PassContext& context) {
+  const LayoutOutcome outcome = AssignLayouts(
+      module,
+      {.keep = context.options().flag("keep") || !ChipOf(context).tiled});
+  context.Count("layout copies", outcome.copies_added);
+  return outcome.changed;
+}
+
+absl::StatusOr<bool> RunFusion(Module& module, PassContext& context) {
+  const int64_t fusions = FuseInstructions(module, ChipOf(context));
+  context.Count("fusions", fusions);
+  return fusions > 0;
+}
+
+absl::StatusOr<bool> RunBitcasts(Module& module, PassContext& /*context*/) {
+  return ReshapesToBitcasts(module);
+}
+
+}  // namespace
+
+std::vector<PassInfo> TargetPasses() {
+  return {
+      {.name = "layout-assignment",
+       .summary =
+           "Gives arrays the TPU's tiles, in a dimension order that wastes "
+           "little padding. Orders that the entry signature or a custom "
+           "call fixes stay, with copies where two disagree.",
+       .run = RunLayoutAssignment,
+       .options = {{.name = "keep",
+                    .type = OptionInfo::kBool,
+                    .default_value = "false",
+                    .summary = "Change no layout: only add the copies that the "
+                               "present ones need."}}},
+      {.name = "fusion",
+       .summary =
+           "Merges producers into their consumers as loop, input and "
+           "output fusions. Only cheap work is duplicated, and only where "
+           "the cost model says that it saves time.",
+       .run = RunFusion},
+      {.name = "reshapes-to-bitcasts",
+       .summary =
+           "Turns reshapes and transposes that move no byte into bitcasts. "
+           "Run it only once layouts are final.",
+       .run = RunBitcasts},
+  };
+}
+
+}  // namespace hoist
