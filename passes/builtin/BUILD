@@ -1,0 +1,16 @@
+load("//bazel:build_defs.bzl", "hoist_library")
+
+hoist_library(
+    name = "builtin",
+    visibility = [
+        "//:__pkg__",
+        "//backend:__subpackages__",
+        "//python:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//hlo/verifier",
+        "//passes",
+    ],
+)

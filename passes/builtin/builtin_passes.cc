@@ -1,0 +1,22 @@
+#include "hoist/passes/builtin/builtin_passes.h"
+
+#include <utility>
+#include <vector>
+
+namespace hoist {
+
+const PassRegistry& BuiltinPasses() {
+  static const PassRegistry* const kRegistry = [] {
+    auto* registry = new PassRegistry;
+    using Family = std::vector<PassInfo> (*)();
+    for (const Family family : std::vector<Family>{}) {
+      // Only a repeated name could fail, and the manual's test would show it.
+      for (PassInfo& pass : family())
+        registry->Add(std::move(pass)).IgnoreError();
+    }
+    return registry;
+  }();
+  return *kRegistry;
+}
+
+}  // namespace hoist

@@ -1,0 +1,6 @@
+sh_test(
+    name = "run",
+    srcs = ["run.py"],
+    args = ["--tool=$(rootpath //tools:hlo-opt)"],
+    data = glob(["**/*.hlo"]) + ["//tools:hlo-opt"],
+)

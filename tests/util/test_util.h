@@ -1,0 +1,54 @@
+// What most tests need: modules from text, checked passes, and the corpus.
+
+#ifndef HOIST_TESTS_UTIL_TEST_UTIL_H_
+#define HOIST_TESTS_UTIL_TEST_UTIL_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "gtest/gtest.h"
+#include "hoist/hlo/module.h"
+#include "hoist/passes/registry.h"
+
+#define ASSERT_OK(expression) ASSERT_TRUE(::hoist::IsOk(expression))
+#define EXPECT_OK(expression) EXPECT_TRUE(::hoist::IsOk(expression))
+
+#define SKIP_WITHOUT_CORPUS()          \
+  if (::hoist::CorpusPath("").empty()) \
+  GTEST_SKIP() << "HOIST_CORPUS does not name a folder"
+
+namespace hoist {
+
+testing::AssertionResult IsOk(const absl::Status& status);
+template <typename T>
+testing::AssertionResult IsOk(const absl::StatusOr<T>& result) {
+  return IsOk(result.status());
+}
+
+// Throws, and so fails the test, unless the text parses and verifies.
+Module VerifiedModule(absl::string_view text);
+
+// Runs passes as hlo-opt --check does: each must leave a valid module with the
+// same values and effects. By default the registry is the built-in one.
+absl::StatusOr<bool> RunChecked(Module& module, absl::string_view passes,
+                                const PassRegistry* registry = nullptr);
+
+// A path below HOIST_CORPUS ("../seeds/..." for its sibling), or "" without it.
+std::string CorpusPath(absl::string_view relative);
+// Files below that folder with this ending, sorted.
+std::vector<std::string> CorpusFiles(absl::string_view folder,
+                                     absl::string_view ending);
+// The modules of xla-tests whose row in its manifest has this word in a column:
+// "valid", "invalid", "parses", "refused", "proto" or "values".
+std::vector<std::string> XlaTestModules(absl::string_view word);
+
+// How many cases a property test tries: HOIST_CASES, or else `quick`.
+int64_t CaseCount(int64_t quick);
+
+}  // namespace hoist
+
+#endif  // HOIST_TESTS_UTIL_TEST_UTIL_H_

@@ -1,0 +1,32 @@
+"""Runs Hoist and XLA on the same files and prints the ratios. Start it as scripts/benchmark.
+
+Each bench_NAME.py beside this file is a section, with a docstring and a main().
+"""
+
+import argparse
+import importlib
+from pathlib import Path
+
+from tools.benchmark.harness import Skipped
+
+
+def main() -> None:
+    names = sorted(
+        path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
+    )
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"by default all: {', '.join(names)}")
+    wanted = parser.parse_args().sections or names
+    if unknown := set(wanted) - set(names):
+        parser.error(f"no section {min(unknown)}; there are {', '.join(names)}")
+    for name in wanted:
+        section = importlib.import_module(f"tools.benchmark.bench_{name}")
+        print(f"## {name}\n\n{(section.__doc__ or '').strip()}\n", flush=True)
+        try:
+            section.main()
+        except Skipped as reason:
+            print(f"Skipped: {reason}.\n")
+
+
+if __name__ == "__main__":
+    main()

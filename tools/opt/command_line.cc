@@ -1,0 +1,285 @@
+#include "hoist/tools/opt/command_line.h"
+
+#include <limits>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "hoist/hlo/limits.h"
+#include "hoist/passes/pipeline.h"
+#include "hoist/support/byte_size.h"
+#include "hoist/support/diagnostic.h"
+#include "hoist/support/parallel.h"
+#include "hoist/support/status_macros.h"
+#include "hoist/support/version.h"
+#include "hoist/tools/cli/flag_set.h"
+#include "hoist/tools/opt/observers.h"
+#include "hoist/tools/opt/pass_manual.h"
+
+namespace hoist {
+namespace {
+
+constexpr absl::string_view kUsage = R"(Usage: hlo-opt FILE [flags]
+
+Reads an HLO module, optimizes it, plans its memory and writes it back. FILE is
+HLO text, a proto (.pb, .pbtxt), a log, an --xla_dump_to folder, a saved
+executable (.hoistx), or - for standard input.
+
+Examples:
+  hlo-opt model.hlo                                  parse, verify, print
+  hlo-opt model.hlo --platform=tpu-v5e -o out.hlo    finish it for a chip
+  hlo-opt model.hlo --passes=optimize -o fast.hlo    optimize it for XLA
+  hlo-opt model.hlo --passes='conditional-code-motion{explain=true},dce' --check
+  hlo-opt model.hlo --stage=buffer-assignment        where the memory goes
+  hlo-opt dump/ --module=jit_step --stage=html -o report.html
+)";
+
+struct Questions {
+  bool help = false;
+  bool version = false;
+  bool list_passes = false;
+  bool list_stages = false;
+  bool list_platforms = false;
+  bool describe_passes = false;
+};
+
+absl::Status Expected(absl::string_view what, absl::string_view found) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("expected ", what, ", found '", found, "'"));
+}
+
+void AddInputFlags(FlagSet& set, Flags& flags) {
+  set.Add("format=NAME", "hlo, txt, pb or pbtxt, whatever FILE is called.",
+          [&](absl::string_view name) {
+            flags.format = FileFormatNamed(name);
+            return flags.format ? absl::OkStatus()
+                                : Expected("hlo, txt, pb or pbtxt", name);
+          });
+  set.AddText("module=NAME", "Which module of a folder or a log to take.",
+              flags.module_name);
+  set.AddSwitch(
+      "split-input-file",
+      "Treat each part between '// -----' lines as a file of its own.",
+      flags.split_input_file);
+  set.Add("verify=LEVEL", "none, default or strict.",
+          [&](absl::string_view level) {
+            flags.verify = level == "none"     ? VerifyLevel::kNone
+                           : level == "strict" ? VerifyLevel::kStrict
+                                               : VerifyLevel::kDefault;
+            return flags.verify != VerifyLevel::kDefault || level == "default"
+                       ? absl::OkStatus()
+                       : Expected("none, default or strict", level);
+          });
+}
+
+void AddPassFlags(FlagSet& set, Flags& flags, const PassRegistry& registry) {
+  set.Add("passes=LIST", "Run just these: a,b{key=value},fixed-point(c,d).",
+          [&](absl::string_view list) {
+            flags.passes = std::string(list);
+            return Pipeline::Parse(list, registry).status();
+          });
+  set.Add("platform=NAME",
+          "Size and cost for this chip and, without --passes, run its whole "
+          "pipeline.",
+          [&](absl::string_view name) {
+            HOIST_ASSIGN_OR_RETURN(flags.platform, FindChip(name));
+            return absl::OkStatus();
+          });
+  set.AddText("chip=FILE",
+              "Like --platform, for a chip described in a text proto.",
+              flags.chip_file);
+  set.AddText("branch-odds=LIST",
+              "How often branches run: cond.1=1:99,switch.2=1:1:2.",
+              flags.branch_odds);
+  set.Add("memory-limit=SIZE", "Rematerialize to fit in, say, 16GiB, or fail.",
+          [&](absl::string_view size) {
+            HOIST_ASSIGN_OR_RETURN(flags.memory_limit, ParseByteSize(size));
+            return flags.memory_limit > 0 ? absl::OkStatus()
+                                          : Expected("a size above 0", size);
+          });
+  set.AddSwitch("check",
+                "Evaluate before and after every pass; fail on a difference.",
+                flags.check);
+  set.AddSwitch("verify-each", "Verify after every pass.", flags.verify_each);
+  set.AddNumber("threads=N", "By default, every core.", 1, 4096, flags.threads);
+  set.Add(
+      "xla_disable_hlo_passes=LIST", "Skip these passes, inside pipelines too.",
+      [&](absl::string_view list) {
+        flags.disabled_passes = absl::StrSplit(list, ',', absl::SkipEmpty());
+        return absl::OkStatus();
+      });
+}
+
+void AddOutputFlags(FlagSet& set, Flags& flags) {
+  set.AddText("stage=NAME", "What to print: see below.", flags.stage);
+  set.AddSwitch("json", "Print the stage as one JSON object.", flags.json);
+  set.Add("o=PATH",
+          "Where the result goes, whole or not at all. A module is written as "
+          "a proto to .pb and .pbtxt.",
+          [&](absl::string_view path) {
+            flags.output = path.empty() ? "-" : std::string(path);
+            return absl::OkStatus();
+          });
+  set.AddSwitch(
+      "emit-proto",
+      "Write an HloProto, with the buffer assignment if there is one.",
+      flags.emit_proto);
+  set.AddSwitch("no-metadata", "Leave out metadata and stack frames.",
+                flags.no_metadata);
+  set.AddSwitch("canonical-names",
+                "Name by structure, so that two dumps can be diffed.",
+                flags.canonical_names);
+  set.AddText("save-executable=PATH",
+              "Save what --platform made, as a .hoistx file.",
+              flags.save_executable);
+  set.AddText("arguments=FILE", "For --stage=value: one literal a line.",
+              flags.arguments_file);
+  set.AddNumber("seed=N", "Seeds the inputs of --stage=value and --check.", 0,
+                std::numeric_limits<int64_t>::max(), flags.seed);
+  set.AddNumber("replicas=N", "For --stage=value: how many replicas to run.", 1,
+                kMaxDevices, flags.replicas);
+  set.AddSwitch("timing", "Print the milliseconds of each phase.",
+                flags.timing);
+  set.AddText("xla_dump_to=FOLDER",
+              "Write the module there before and after the passes.",
+              flags.dump_folder);
+  set.Add("xla_dump_hlo_pass_re=REGEX",
+          "Dump after each pass whose name matches, too.",
+          [&](absl::string_view pattern) {
+            flags.dump_pass_pattern = std::string(pattern);
+            return NameMatches("", flags.dump_pass_pattern).status();
+          });
+}
+
+void AddQuestions(FlagSet& set, Questions& asked) {
+  set.AddSwitch("list-passes", "Print the passes' names.", asked.list_passes);
+  set.AddSwitch("describe-passes",
+                "Print what each pass does, and its options.",
+                asked.describe_passes);
+  set.AddSwitch("list-stages", "Print the stages' names.", asked.list_stages);
+  set.AddSwitch("list-platforms", "Print the chips' names.",
+                asked.list_platforms);
+  set.AddSwitch("version", "Print the version.", asked.version);
+  set.AddSwitch("help", "Print this.", asked.help);
+}
+
+std::optional<std::string> Answer(const Questions& asked, const FlagSet& set,
+                                  const PassRegistry& registry,
+                                  absl::Span<const Stage> stages) {
+  std::string text;
+  if (asked.help) {
+    absl::StrAppend(&text, kUsage, "\nFlags:\n", set.Help(), "\nStages:\n");
+    for (const Stage& stage : stages)
+      absl::StrAppendFormat(&text, "  %-19s %s\n", stage.name, stage.summary);
+    text +=
+        "\nExit status: 0 done, 1 input refused or check failed, 2 command "
+        "line wrong.\n";
+  } else if (asked.version) {
+    absl::StrAppend(&text, "hlo-opt (Hoist) ", kVersion, "\n");
+  } else if (asked.list_passes) {
+    for (const PassInfo* pass : registry.passes())
+      absl::StrAppend(&text, text.empty() ? "" : ",", pass->name);
+    text += '\n';
+  } else if (asked.describe_passes) {
+    text = PassManual(registry);
+  } else if (asked.list_stages) {
+    for (const Stage& stage : stages) absl::StrAppend(&text, stage.name, "\n");
+  } else if (asked.list_platforms) {
+    for (const Chip& chip : BuiltinChips())
+      absl::StrAppend(&text, chip.name, "\n");
+  } else {
+    return std::nullopt;
+  }
+  return text;
+}
+
+absl::StatusOr<const Stage*> FindStage(absl::string_view name,
+                                       absl::Span<const Stage> stages) {
+  std::vector<absl::string_view> names;
+  for (const Stage& stage : stages) {
+    if (stage.name == name) return &stage;
+    names.push_back(stage.name);
+  }
+  const std::string hint = DidYouMean(name, names);
+  return absl::InvalidArgumentError(absl::StrCat(
+      "unknown stage '", name, "'",
+      hint.empty() ? "; there are " + absl::StrJoin(names, ", ") : hint));
+}
+
+absl::Status CheckCombination(const Flags& flags, const Stage& stage) {
+  const bool has_chip = flags.platform != nullptr || !flags.chip_file.empty();
+  const bool is_module = stage.name == "hlo";
+  const bool is_proto =
+      flags.emit_proto ||
+      (is_module && FileFormatOfPath(flags.output) != FileFormat::kText);
+  const std::pair<bool, absl::string_view> conflicts[] = {
+      {flags.platform != nullptr && !flags.chip_file.empty(),
+       "give --platform or --chip, not both"},
+      {flags.json && !stage.has_json, "this stage has no JSON form"},
+      {flags.json && is_proto, "--json cannot be written as a proto"},
+      {flags.canonical_names && is_proto,
+       "--canonical-names is for text, not protos"},
+      {flags.emit_proto && !is_module && !stage.plans_memory,
+       "--emit-proto writes a module, which this stage does not"},
+      {flags.split_input_file && is_proto &&
+           FileFormatOfPath(flags.output) == FileFormat::kBinaryProto,
+       "a binary proto holds one module, so it cannot take --split-input-file"},
+      {!flags.save_executable.empty() &&
+           (!has_chip || flags.passes || flags.split_input_file),
+       "--save-executable needs --platform or --chip, and neither --passes nor "
+       "--split-input-file"},
+      {!flags.arguments_file.empty() && stage.name != "value",
+       "--arguments needs --stage=value"},
+      {!flags.dump_pass_pattern.empty() && flags.dump_folder.empty(),
+       "--xla_dump_hlo_pass_re needs --xla_dump_to"},
+  };
+  for (const auto& [conflicts_here, message] : conflicts) {
+    if (conflicts_here) return absl::InvalidArgumentError(message);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<CommandLine> ReadCommandLine(
+    absl::Span<const char* const> arguments, const PassRegistry& registry,
+    absl::Span<const Stage> stages) {
+  CommandLine line;
+  Flags& flags = line.flags;
+  flags.threads = CoreCount();
+  Questions asked;
+  std::vector<std::string> ignored;
+  FlagSet set;
+  AddInputFlags(set, flags);
+  AddPassFlags(set, flags, registry);
+  AddOutputFlags(set, flags);
+  AddQuestions(set, asked);
+  set.Ignore("xla_", ignored);
+  HOIST_ASSIGN_OR_RETURN(const std::vector<std::string> files,
+                         set.Parse(arguments));
+
+  line.answer = Answer(asked, set, registry, stages);
+  if (line.answer) return line;
+  if (files.empty())
+    return absl::InvalidArgumentError(
+        "no input file; --help shows how to call hlo-opt");
+  if (files.size() > 1)
+    return absl::InvalidArgumentError(absl::StrCat(
+        "expected one input file, found '", absl::StrJoin(files, "', '"), "'"));
+  flags.input = files.front();
+  HOIST_ASSIGN_OR_RETURN(line.stage, FindStage(flags.stage, stages));
+  HOIST_RETURN_IF_ERROR(CheckCombination(flags, *line.stage));
+
+  for (const std::string& name : ignored)
+    line.warnings.push_back(
+        absl::StrCat("--", name, " is XLA's own, and is ignored"));
+  for (const std::string& name : flags.disabled_passes) {
+    if (registry.Find(name) == nullptr)
+      line.warnings.push_back(
+          absl::StrCat("there is no pass '", name, "' to disable"));
+  }
+  return line;
+}
+
+}  // namespace hoist

@@ -1,0 +1,176 @@
+#include "hoist/tools/opt/run_job.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "hoist/cost_model/branch_odds.h"
+#include "hoist/cost_model/chip_file/chip_file.h"
+#include "hoist/passes/builtin/verify_each.h"
+#include "hoist/passes/check/value_checker.h"
+#include "hoist/passes/pipeline.h"
+#include "hoist/support/status_macros.h"
+#include "hoist/tools/opt/module_output.h"
+#include "hoist/tools/opt/observers.h"
+#include "hoist/tools/stages/main_job/main_job.h"
+
+namespace hoist {
+namespace {
+
+int64_t PeakKib() {
+  rusage usage = {};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss;
+}
+
+void ShowWarnings(Job& job, const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) job.console.Print(warning);
+}
+
+absl::Status Load(Job& job, Loader load) {
+  const Flags& flags = job.flags;
+  if (flags.platform != nullptr) job.chip = *flags.platform;
+  if (!flags.chip_file.empty()) {
+    HOIST_ASSIGN_OR_RETURN(job.chip, ReadChipFile(flags.chip_file));
+  }
+  const int64_t kib_before = PeakKib();
+  const Stopwatch watch;
+  if (!flags.format &&
+      absl::EndsWithIgnoreCase(flags.input, kExecutableExtension)) {
+    HOIST_RETURN_IF_ERROR(LoadSavedExecutable(job));
+  } else {
+    std::vector<std::string> warnings;
+    HOIST_ASSIGN_OR_RETURN(job.input, load({.format = flags.format,
+                                            .module_name = flags.module_name,
+                                            .warnings = &warnings}));
+    ShowWarnings(job, warnings);
+  }
+  job.AddTime("parse", watch.milliseconds());
+  job.counters["parse_kib"] = PeakKib() - kib_before;
+  job.instructions_before = job.module().instruction_count();
+  return absl::OkStatus();
+}
+
+absl::Status VerifyInput(Job& job, const Stage& stage) {
+  const Flags& flags = job.flags;
+  const bool only_converts = stage.name == "hlo" &&
+                             flags.passes.value_or("").empty() && !job.chip &&
+                             flags.memory_limit == 0;
+  const bool skipped = flags.verify == VerifyLevel::kNone;
+  if (skipped && only_converts) return absl::OkStatus();
+
+  std::vector<std::string> warnings;
+  const Stopwatch watch;
+  const absl::Status status =
+      skipped ? Verify(job.module())
+              : Verify(job.module(),
+                       {.level = flags.verify, .warnings = &warnings});
+  job.AddTime("verify", watch.milliseconds());
+  ShowWarnings(job, warnings);
+  if (skipped && !status.ok())
+    job.console.Warn(
+        "--verify=none only reads and writes an invalid module: passes and "
+        "stages need a valid one");
+  return status;
+}
+
+// Returns the summary.
+absl::StatusOr<std::string> Transform(Job& job, const Stage& stage) {
+  const Flags& flags = job.flags;
+  if (!flags.branch_odds.empty())
+    HOIST_RETURN_IF_ERROR(SetBranchOdds(job.module(), flags.branch_odds));
+  if (job.chip || flags.passes)
+    HOIST_RETURN_IF_ERROR(CheckBranchOdds(job.module()));
+  if (job.chip && !flags.passes && !job.plan) {
+    job.changed = true;
+    return RunMainJob(job);
+  }
+  const auto run = [&](absl::string_view passes) {
+    HOIST_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                           Pipeline::Parse(passes, job.registry));
+    return pipeline.Run(job.module(), job.environment).status();
+  };
+  HOIST_RETURN_IF_ERROR(run(flags.passes.value_or("")));
+  const bool limit_was_met = std::any_of(
+      job.times.begin(), job.times.end(),
+      [](const auto& time) { return time.first == "rematerialization"; });
+  if (flags.memory_limit > 0 && !stage.plans_memory && !limit_was_met)
+    HOIST_RETURN_IF_ERROR(run("rematerialization"));
+  if (job.changed) job.plan.reset();
+  return "";
+}
+
+absl::StatusOr<std::string> TransformObserved(Job& job, int number,
+                                              const Stage& stage) {
+  const Flags& flags = job.flags;
+  ObserveOptions observing;
+  observing.run.seed = flags.seed;
+  ValueChecker checker([&](absl::string_view text) { job.console.Warn(text); },
+                       observing);
+  VerifyEach verifier;
+  Dumper dumper(flags, number);
+  Recorder recorder(job);
+  // After a pass they are heard last to first: the clock stops, and the module
+  // is dumped before anything can fail and verified before it is run.
+  std::vector<PassObserver*>& observers = job.environment.observers;
+  if (flags.check) observers.push_back(&checker);
+  if (flags.check || flags.verify_each) observers.push_back(&verifier);
+  observers.insert(observers.end(), {&dumper, &recorder});
+
+  HOIST_RETURN_IF_ERROR(dumper.Dump(job.module(), "before_optimizations"));
+  absl::StatusOr<std::string> summary = Transform(job, stage);
+  observers.clear();
+  if (summary.ok())
+    HOIST_RETURN_IF_ERROR(dumper.Dump(job.module(), "after_optimizations"));
+  return summary;
+}
+
+absl::Status VerifyOutput(Job& job) {
+  if (!job.changed || job.flags.verify == VerifyLevel::kNone)
+    return absl::OkStatus();
+  const Stopwatch watch;
+  const absl::Status status = Verify(job.module(), {.level = job.flags.verify});
+  job.AddTime("verify-output", watch.milliseconds());
+  if (status.ok()) return status;
+  return absl::InternalError(
+      absl::StrCat("a pass left the module invalid (--verify-each names it): ",
+                   status.message()));
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> RunJob(Job& job, Loader load, int number,
+                                   const Stage& stage, OutputFile& output) {
+  const Flags& flags = job.flags;
+  HOIST_RETURN_IF_ERROR(Load(job, load));
+  job.environment = {.chip = job.chip ? &*job.chip : nullptr,
+                     .threads = static_cast<int>(flags.threads),
+                     .memory_limit = flags.memory_limit,
+                     .disabled_passes = flags.disabled_passes};
+  HOIST_RETURN_IF_ERROR(VerifyInput(job, stage));
+  HOIST_ASSIGN_OR_RETURN(std::string summary,
+                         TransformObserved(job, number, stage));
+  HOIST_RETURN_IF_ERROR(VerifyOutput(job));
+
+  std::string text;
+  if (stage.run) {
+    HOIST_ASSIGN_OR_RETURN(text, stage.run(job));
+  }
+  const Stopwatch watch;
+  if (stage.run && !flags.emit_proto) {
+    output.Write(text);
+    if (!absl::EndsWith(text, "\n")) output.Write("\n");
+  } else {
+    HOIST_RETURN_IF_ERROR(WriteModule(job, output));
+  }
+  job.AddTime("print", watch.milliseconds());
+  if (!flags.save_executable.empty())
+    HOIST_RETURN_IF_ERROR(SaveExecutable(job));
+  return summary;
+}
+
+}  // namespace hoist
