@@ -1,0 +1,57 @@
+// Internal: what all the readers of one module share. A dump repeats a few
+// hundred attribute lists and shardings, so each is remembered by its spelling.
+
+#ifndef HOIST_PARSER_TEXT_READ_CONTEXT_H_
+#define HOIST_PARSER_TEXT_READ_CONTEXT_H_
+
+#include <cstddef>
+#include <deque>
+#include <set>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "hoist/hlo/editor.h"
+#include "hoist/hlo/module.h"
+#include "hoist/parser/text/cursor.h"
+#include "hoist/parser/text/shape_reader.h"
+#include "hoist/parser/text/text_map.h"
+#include "hoist/parser/text_parser.h"
+#include "hoist/support/diagnostic.h"
+
+namespace hoist::text {
+
+class ReadContext {
+ public:
+  ReadContext(absl::string_view text, const ParseOptions& options,
+              Module& module);
+
+  // Takes constant time on average if `where` seldom moves back.
+  SourcePosition PositionAt(const char* where);
+  // Warns, the first time only, that `what` was kept without being understood.
+  void WarnUnknown(const char* where, const std::string& what,
+                   absl::string_view hint = "");
+  // Whether a further warning would be recorded.
+  bool WantsWarning(const std::string& what) const;
+
+  Cursor in;
+  ShapeReader shapes;
+  Editor editor;
+  TextMap<ComputationId> computations;
+  TextMap<Opcode> opcodes;
+  TextMap<Sharding> shardings;
+  TextMap<const Metadata*> metadata;
+  TextMap<const Attributes*> attributes;
+  std::deque<std::string> attribute_keys;  // What `attributes` points into.
+  int nesting = 0;  // Of instructions and computations written inline.
+
+ private:
+  const ParseOptions& options_;
+  std::set<std::string> warned_;
+  const char* line_start_;
+  const char* line_end_;
+  uint32_t line_ = 1;
+};
+
+}  // namespace hoist::text
+
+#endif  // HOIST_PARSER_TEXT_READ_CONTEXT_H_
