@@ -1,0 +1,17 @@
+load("//bazel:build_defs.bzl", "hoist_library")
+
+hoist_library(
+    name = "rewrite",
+    visibility = [
+        "//backend:__subpackages__",
+        "//passes:__subpackages__",
+        "//python:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//hlo",
+        "//hlo/analysis",
+        "//passes",
+    ],
+)

@@ -1,0 +1,204 @@
+#include "hoist/passes/rewrite/stand_in.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "hoist/hlo/analysis/effects.h"
+#include "hoist/hlo/attributes.h"
+#include "hoist/hlo/editor.h"
+#include "hoist/hlo/element_type.h"
+#include "hoist/hlo/layout.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/module_config.h"
+#include "hoist/hlo/opcode.h"
+#include "hoist/hlo/shape.h"
+#include "hoist/hlo/sharding.h"
+#include "hoist/hlo/tuple_edits.h"
+
+namespace hoist {
+namespace {
+
+bool IsPlainShape(Shape shape) {
+  if (shape.is_tuple()) {
+    return std::all_of(shape.elements().begin(), shape.elements().end(),
+                       IsPlainShape);
+  }
+  if (!shape.is_array() || !shape.is_static()) return false;
+  const Layout& layout = shape.layout();
+  return layout.tiles.empty() && layout.memory_space == kDefaultMemorySpace &&
+         layout.element_size_in_bits == 0 && layout.splits.empty() &&
+         !layout.physical_shape;
+}
+
+bool ChoosesItsType(Opcode opcode) {
+  return opcode == Opcode::kConvert || opcode == Opcode::kBitcastConvert ||
+         opcode == Opcode::kStochasticConvert || opcode == Opcode::kDot ||
+         opcode == Opcode::kConvolution;
+}
+
+// XLA lets an op take and give floats of different widths, and rounds silently.
+bool MixesPrecision(Instr instr) {
+  if (ChoosesItsType(instr.opcode()) || instr.shape().is_tuple()) return false;
+  ElementType seen = instr.shape().type();
+  for (const Instr operand : instr.operands()) {
+    const ElementType type = operand.shape().type();
+    if (type == seen || !IsFloat(type)) continue;
+    if (IsFloat(seen)) return true;
+    seen = type;
+  }
+  return false;
+}
+
+std::optional<absl::string_view> ShardyOf(Instr instr) {
+  if (instr.attributes().frontend().empty()) return std::nullopt;
+  return instr.attributes().frontend(kShardyAttribute);
+}
+
+bool SameOrder(Shape a, Shape b) {
+  return a == b || !a.is_array() || !b.is_array() || a.rank() != b.rank() ||
+         a.minor_to_major() == b.minor_to_major();
+}
+
+// What a layout-sensitive verifier asks of ops that cannot change a layout.
+bool LayoutsAgree(Instr instr) {
+  switch (instr.opcode()) {
+    case Opcode::kBroadcast:
+    case Opcode::kCopy:
+    case Opcode::kDot:
+    case Opcode::kReduce:
+    case Opcode::kReshape:
+    case Opcode::kTranspose:
+      return true;
+    default:
+      for (const Instr operand : instr.operands()) {
+        if (!SameOrder(operand.shape(), instr.shape())) return false;
+      }
+      return true;
+  }
+}
+
+bool AdoptExisting(Instr original, Instr replacement) {
+  const bool is_result = original.is_root() && original.parent().is_entry();
+  const FrontendAttributes& frontend = original.attributes().frontend();
+  return original.shape() == replacement.shape() &&
+         (original.sharding() == replacement.sharding() ||
+          (!original.sharding() && !is_result)) &&
+         (frontend.empty() || frontend == replacement.attributes().frontend());
+}
+
+bool AdoptSharding(Editor& editor, Sharding sharding, Instr replacement,
+                   absl::Span<const Instr> built) {
+  for (const Instr instr : built) {
+    if (instr == replacement || FitsAnyShape(sharding) ||
+        SameIgnoringLayout(instr.shape(), replacement.shape())) {
+      editor.SetSharding(instr, sharding);
+    } else if (!instr.shape().is_scalar() || sharding.is_tuple()) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool AsksForSharding(Sharding sharding) {
+  return sharding && sharding.kind() != ShardingKind::kUnknown;
+}
+
+// Layouts differ across a call only where nobody has assigned them yet, and
+// there few things can tell.
+bool LayoutShows(Instr original, Instr value) {
+  if (!IsPlainShape(original.shape()) || !IsPlainShape(value.shape())) {
+    return true;
+  }
+  if (original.is_root() && original.parent().is_entry()) {
+    return !original.module().config().entry_result_shape;
+  }
+  const std::vector<Instr> users = original.users();
+  return std::any_of(users.begin(), users.end(), [](Instr user) {
+    return user.is(Opcode::kBitcast) || user.is(Opcode::kFusion);
+  });
+}
+
+}  // namespace
+
+bool IsPlain(Instr instr) {
+  if (instr.pinned() || instr.has_control_edges() ||
+      !IsPlainShape(instr.shape())) {
+    return false;
+  }
+  for (const Instr operand : instr.operands()) {
+    if (operand.shape() != instr.shape() &&
+        (!operand.shape().is_array() || !IsPlainShape(operand.shape()))) {
+      return false;
+    }
+  }
+  const Attributes& attributes = instr.attributes();
+  return !attributes.has(Attr::kBackendConfig) &&
+         !attributes.has(Attr::kResultAccuracy) && !ShardyOf(instr) &&
+         !MixesPrecision(instr);
+}
+
+bool FitsAnyShape(Sharding sharding) {
+  const ShardingKind kind = sharding.kind();
+  return (kind == ShardingKind::kReplicated || kind == ShardingKind::kManual ||
+          kind == ShardingKind::kMaximal) &&
+         sharding.spec().group == ShardingSpec::Group::kNone;
+}
+
+bool HoldsOnlyArrays(Shape shape) {
+  if (!shape.is_tuple()) return shape.is_array();
+  return std::all_of(shape.elements().begin(), shape.elements().end(),
+                     HoldsOnlyArrays);
+}
+
+bool AdoptReplacement(Editor& editor, Instr original, Instr replacement,
+                      absl::Span<const Instr> built) {
+  if (!SameIgnoringLayout(original.shape(), replacement.shape())) return false;
+  if (std::find(built.begin(), built.end(), replacement) == built.end()) {
+    return AdoptExisting(original, replacement);
+  }
+  editor.SetShape(replacement, original.shape());
+  if (!std::all_of(built.begin(), built.end(), LayoutsAgree) &&
+      LayoutsAgree(original)) {
+    return false;
+  }
+  return !original.sharding() ||
+         AdoptSharding(editor, original.sharding(), replacement, built);
+}
+
+bool Honors(Instr value, const Slot& slot) {
+  return (!AsksForSharding(slot.sharding) ||
+          slot.sharding == value.sharding()) &&
+         (slot.shardy.empty() || slot.shardy == SlotOf(value).shardy);
+}
+
+Instr StandInFor(Editor& editor, Instr original, Instr value) {
+  const std::optional<absl::string_view> shardy = ShardyOf(original);
+  const bool needs_copy =
+      (AsksForSharding(original.sharding()) &&
+       original.sharding() != value.sharding()) ||
+      (shardy && shardy != ShardyOf(value)) ||
+      (original.shape() != value.shape() && LayoutShows(original, value));
+  if (!needs_copy || !HoldsOnlyArrays(value.shape())) return value;
+  Attributes attributes;
+  if (shardy) attributes.SetFrontend(kShardyAttribute, *shardy);
+  return editor.Add(value.parent(), {.opcode = Opcode::kCopy,
+                                     .shape = original.shape(),
+                                     .operands = {value},
+                                     .attributes = &attributes,
+                                     .metadata = &original.metadata(),
+                                     .sharding = original.sharding()});
+}
+
+void ReplaceAndRemove(Editor& editor, Instr original, Instr value) {
+  editor.ReplaceAllUses(original, StandInFor(editor, original, value));
+  const std::vector<Computation> callees = original.callees();
+  editor.Remove(original);
+  for (const Computation callee : callees) {
+    if (!callee.removed()) RemoveIfUncalled(editor, callee);
+  }
+}
+
+}  // namespace hoist

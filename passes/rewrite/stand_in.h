@@ -1,0 +1,44 @@
+// Internal: when one value may stand in for another. Rules reason about values
+// alone; layouts, shardings and attributes are looked after here.
+
+#ifndef HOIST_PASSES_REWRITE_STAND_IN_H_
+#define HOIST_PASSES_REWRITE_STAND_IN_H_
+
+#include "absl/types/span.h"
+#include "hoist/hlo/editor.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/shape.h"
+#include "hoist/hlo/sharding.h"
+#include "hoist/hlo/tuple_edits.h"
+
+namespace hoist {
+
+// Whether it means just what its opcode says: it has static, untiled arrays in
+// the default memory space, no mixed precision, no control edges, no Shardy
+// sharding and no word for the back end.
+bool IsPlain(Instr instr);
+
+// Replicated, manual or on one device.
+bool FitsAnyShape(Sharding sharding);
+
+// No token, buffer or opaque leaf.
+bool HoldsOnlyArrays(Shape shape);
+
+// Gives what a rule has `built` the layout and sharding of `original`, and says
+// whether `replacement` can then take its place with nothing lost.
+bool AdoptReplacement(Editor& editor, Instr original, Instr replacement,
+                      absl::Span<const Instr> built);
+
+// Whether `value` already has every sharding that the slot asks for.
+bool Honors(Instr value, const Slot& slot);
+
+// `value`, or a copy of it where `original` has a sharding, a memory space or a
+// visible layout that it lacks. The two may be in different computations.
+Instr StandInFor(Editor& editor, Instr original, Instr value);
+
+// Replaces all uses of `original` by StandInFor, and removes it.
+void ReplaceAndRemove(Editor& editor, Instr original, Instr value);
+
+}  // namespace hoist
+
+#endif  // HOIST_PASSES_REWRITE_STAND_IN_H_

@@ -1,0 +1,21 @@
+load("//bazel:build_defs.bzl", "hoist_library")
+
+hoist_library(
+    name = "simplify",
+    visibility = [
+        "//backend:__subpackages__",
+        "//passes:__subpackages__",
+        "//python:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//hlo",
+        "//hlo/analysis",
+        "//hlo/evaluator",
+        "//passes",
+        "//passes/control_flow",
+        "//passes/loop",
+        "//passes/rewrite",
+    ],
+)

@@ -1,0 +1,143 @@
+// A branch costs more than a little arithmetic, and it stops fusion.
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "hoist/hlo/builder.h"
+#include "hoist/hlo/element_type.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/opcode.h"
+#include "hoist/hlo/shape.h"
+#include "hoist/passes/control_flow/conditional_edits.h"
+#include "hoist/passes/rewrite/inline.h"
+#include "hoist/passes/rewrite/rule.h"
+#include "hoist/passes/rewrite/splat.h"
+#include "hoist/passes/rewrite/stand_in.h"
+#include "hoist/passes/simplify/rules.h"
+#include "hoist/support/byte_size.h"
+
+namespace hoist {
+namespace {
+
+// Even a scalar instruction fills a vector register.
+constexpr int64_t kLeastElements = 64;
+
+int64_t ElementsOf(Shape shape) {
+  int64_t count = 0;
+  for (const Shape leaf : shape.Leaves()) {
+    count =
+        SaturatingAdd(count, std::max(kLeastElements, leaf.element_count()));
+  }
+  return count;
+}
+
+// False for work that does not go by the size of its result or its operand.
+bool Pay(Budget& budget, Instr instr) {
+  switch (instr.opcode()) {
+    case Opcode::kConstant:
+    case Opcode::kGetTupleElement:
+    case Opcode::kParameter:
+    case Opcode::kTuple:
+      return true;
+    case Opcode::kReduce:
+      return instr.callee().instruction_count() <= 3 &&
+             budget.Spend(ElementsOf(instr.operand(0).shape()));
+    case Opcode::kBitcastConvert:
+    case Opcode::kBroadcast:
+    case Opcode::kConcatenate:
+    case Opcode::kDynamicSlice:
+    case Opcode::kDynamicUpdateSlice:
+    case Opcode::kIota:
+    case Opcode::kPad:
+    case Opcode::kReshape:
+    case Opcode::kReverse:
+    case Opcode::kSlice:
+    case Opcode::kTranspose:
+      return budget.Spend(ElementsOf(instr.shape()));
+    default:
+      return instr.is_elementwise() && budget.Spend(ElementsOf(instr.shape()));
+  }
+}
+
+bool IsCheap(Instr conditional, int64_t max_elements) {
+  Budget budget(max_elements);
+  for (int b = 0; b < conditional.callee_count(); ++b) {
+    const Computation branch = conditional.callee(b);
+    if (branch.execution_thread() != conditional.parent().execution_thread() ||
+        (b > 0 && !budget.Spend(ElementsOf(conditional.shape())))) {
+      return false;
+    }
+    for (const Instr instr : branch.instructions()) {
+      if (instr.has_control_edges() || !Pay(budget, instr)) return false;
+    }
+  }
+  return true;
+}
+
+Instr ElementOf(Builder& builder, Instr tuple, int index) {
+  return tuple.is(Opcode::kTuple) && !tuple.sharding()
+             ? tuple.operand(index)
+             : builder.GetTupleElement(tuple, index);
+}
+
+Instr SelectLeaves(Builder& builder, Instr condition, Instr on_true,
+                   Instr on_false) {
+  const Shape shape = on_true.shape();
+  if (on_true == on_false) return on_true;
+  if (shape.is_array()) {
+    return builder.Select(
+        Spread(builder, condition, shape.WithType(ElementType::kPred)), on_true,
+        on_false);
+  }
+  std::vector<Instr> elements;
+  for (int i = 0; i < shape.tuple_size(); ++i) {
+    const Instr first = ElementOf(builder, on_true, i);
+    const Instr second = ElementOf(builder, on_false, i);
+    elements.push_back(SelectLeaves(builder, condition, first, second));
+  }
+  return builder.Tuple(elements);
+}
+
+// The last branch is also that of every index out of range.
+bool ToSelect(RuleContext& context, Instr conditional, int64_t max_elements) {
+  if (!HoldsOnlyArrays(conditional.shape()) ||
+      !conditional.shape().is_static() || conditional.has_control_edges() ||
+      MarksABoundary(conditional) || !context.effects().IsPure(conditional) ||
+      !WhyNotEditable(conditional).empty() ||
+      !IsCheap(conditional, max_elements)) {
+    return false;
+  }
+  Builder builder(context.editor(), conditional);
+  const Instr selector = conditional.operand(0);
+  const ElementType type = selector.shape().type();
+  Instr result;
+  for (int b = conditional.callee_count() - 1; b >= 0; --b) {
+    const Instr value =
+        InlineBody(context.editor(), conditional, conditional.callee(b),
+                   {conditional.operand(b + 1)});
+    if (!result) {
+      result = value;
+      continue;
+    }
+    const Instr is_taken =
+        type == ElementType::kPred
+            ? selector
+            : builder.Compare("EQ", selector, builder.IntConstant(type, b));
+    result = SelectLeaves(builder, is_taken, value, result);
+  }
+  ReplaceAndRemove(context.editor(), conditional, result);
+  return true;
+}
+
+}  // namespace
+
+void AddConditionalToSelectRules(RuleSet& rules, int64_t max_elements) {
+  rules.Add({Opcode::kConditional},
+            Rule{.edit = [=](RuleContext& context, Instr conditional) {
+              return ToSelect(context, conditional, max_elements);
+            }});
+}
+
+}  // namespace hoist
