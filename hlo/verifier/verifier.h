@@ -22,7 +22,7 @@ enum class VerifyLevel : uint8_t {
 
 struct VerifyOptions {
   VerifyLevel level = VerifyLevel::kDefault;
-  // Gets one formatted line for each thing that only kStrict refuses.
+  // Gets a formatted line for the first few shardings that kStrict refuses.
   std::vector<std::string>* warnings = nullptr;
 };
 
