@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(os.environ["HOIST_ROOT"])
-TOOLS = Path(os.environ["HOIST_DEV_TOOLS"], "bin")
+TOOLS = Path(os.environ["HOIST_LINT_TOOLS"], "bin")
 # clang-tidy takes seconds a file, so each clean result is remembered by content.
 TIDY_CACHE = Path(os.environ["HOIST_CACHE"], "tidy")
 
@@ -81,7 +81,7 @@ def main() -> int:
         ),
         "ruff format": (python, [f"{TOOLS}/ruff", "format", "--check"]),
         "ruff": (python, [f"{TOOLS}/ruff", "check"]),
-        "mypy": ([path for path in python if not path.startswith("tests/")], [f"{TOOLS}/mypy"]),
+        "mypy": ([path for path in python if not path.startswith("tests/")], [f"{TOOLS}/mypy", f"--python-executable={sys.executable}"]),
     }
     results = {name: passes(*command, *paths) for name, (paths, command) in checks.items() if paths}
     if sources := ending(".cc"):
