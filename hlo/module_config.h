@@ -45,6 +45,8 @@ struct StackFrames {
   std::vector<std::string> functions;
   std::vector<Location> locations;
   std::vector<Frame> frames;
+  // Older dumps write parent ids as they are, not plus one; text keeps to that.
+  bool parents_written_plainly = false;
 };
 
 struct ModuleConfig {
