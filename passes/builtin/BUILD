@@ -12,5 +12,9 @@ hoist_library(
     deps = [
         "//hlo/verifier",
         "//passes",
+        "//passes/conditional",
+        "//passes/loop",
+        "//passes/placement",
+        "//passes/simplify",
     ],
 )

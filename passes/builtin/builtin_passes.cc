@@ -9,7 +9,8 @@ const PassRegistry& BuiltinPasses() {
   static const PassRegistry* const kRegistry = [] {
     auto* registry = new PassRegistry;
     using Family = std::vector<PassInfo> (*)();
-    for (const Family family : std::vector<Family>{}) {
+    for (const Family family : std::vector<Family>{
+             ConditionalPasses, LoopPasses, PlacementPasses, SimplifyPasses}) {
       // Only a repeated name could fail, and the manual's test would show it.
       for (PassInfo& pass : family())
         registry->Add(std::move(pass)).IgnoreError();

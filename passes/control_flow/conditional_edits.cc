@@ -38,20 +38,10 @@ Instr NewTuple(Editor& editor, Computation parent,
   return tuple;
 }
 
-Instr NewReader(Editor& editor, Instr tuple, int index, const Slot& slot) {
-  const Instr reader =
-      editor.Add(tuple.parent(), {.opcode = Opcode::kGetTupleElement,
-                                  .shape = slot.shape,
-                                  .operands = {tuple},
-                                  .number = index});
-  SetSlot(editor, reader, slot);
-  return reader;
-}
-
 // Turns `value` into a tuple of its old self, which its users then read.
 Instr WrapInPlace(Editor& editor, Instr value) {
   const Slot slot = SlotOf(value);
-  const Instr reader = NewReader(editor, value, 0, slot);
+  const Instr reader = AddReader(editor, value, 0, slot);
   editor.ReplaceAllUses(value, reader);
   if (value.is(Opcode::kParameter)) {
     // XLA refuses frontend attributes on a branch's tuple parameter.
@@ -137,6 +127,16 @@ absl::string_view WhyNotEditable(Instr conditional) {
   return "";
 }
 
+Instr AddReader(Editor& editor, Instr tuple, int index, const Slot& slot) {
+  const Instr reader =
+      editor.Add(tuple.parent(), {.opcode = Opcode::kGetTupleElement,
+                                  .shape = slot.shape,
+                                  .operands = {tuple},
+                                  .number = index});
+  SetSlot(editor, reader, slot);
+  return reader;
+}
+
 Computation UnshareBranch(Editor& editor, Instr conditional, int branch,
                           absl::Span<Instr> tracked) {
   const Computation original = conditional.callee(branch);
@@ -176,7 +176,7 @@ void OpenResults(Editor& editor, Instr conditional) {
       std::vector<Instr> readers;
       readers.reserve(slots.size());
       for (int i = 0; i < slots.size(); ++i) {
-        readers.push_back(NewReader(editor, root, i, slots[i]));
+        readers.push_back(AddReader(editor, root, i, slots[i]));
       }
       editor.SetRoot(NewTuple(editor, branch, readers));
     } else if (root.use_count() > 0 || root.has_control_edges()) {
@@ -202,7 +202,7 @@ std::vector<Instr> AddResults(Editor& editor, Instr conditional,
   for (const NewResult& result : results) {
     const int index = static_cast<int>(slots.size());
     Slot& slot = slots.emplace_back(SlotFromBranches(conditional, index));
-    readers.push_back(NewReader(editor, conditional, index, slot));
+    readers.push_back(AddReader(editor, conditional, index, slot));
     if (!slot.sharding && conditional.sharding()) {
       slot.sharding = result.fallback;
     }
@@ -272,7 +272,7 @@ std::vector<Instr> AddOperands(Editor& editor, Instr conditional, int branch,
       reader_at.emplace_back();
     }
     if (!reader_at[index]) {
-      reader_at[index] = NewReader(editor, parameter, index, slots[index]);
+      reader_at[index] = AddReader(editor, parameter, index, slots[index]);
     }
     readers.push_back(reader_at[index]);
   }

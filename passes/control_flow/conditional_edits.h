@@ -15,11 +15,15 @@
 #include "hoist/hlo/editor.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/sharding.h"
+#include "hoist/hlo/tuple_edits.h"
 
 namespace hoist {
 
 // Why the functions below may not be used on this conditional, or "".
 absl::string_view WhyNotEditable(Instr conditional);
+
+// A new get-tuple-element with the slot's shape and shardings.
+Instr AddReader(Editor& editor, Instr tuple, int index, const Slot& slot);
 
 // Makes the conditional the only caller of this branch, cloning it if need be.
 // `tracked` are instructions of the branch; they are replaced by their clones.

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
@@ -113,6 +114,12 @@ void SinkIntoBranches(Editor& editor, Instr conditional,
     }
   }
   RemoveOriginals(editor, members);
+}
+
+bool IsReadBeyond(Instr value, const InstrSet& members) {
+  return value.is_root() || absl::c_any_of(value.uses(), [&](const Use& use) {
+           return !members.contains(use.user);
+         });
 }
 
 void RemoveOriginals(Editor& editor, absl::Span<const Instr> originals) {

@@ -4,6 +4,7 @@
 #ifndef HOIST_PASSES_CONTROL_FLOW_SINK_H_
 #define HOIST_PASSES_CONTROL_FLOW_SINK_H_
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/editor.h"
 #include "hoist/hlo/module.h"
@@ -16,6 +17,9 @@ namespace hoist {
 // well; the others are removed. Needs WhyNotEditable to have found nothing.
 void SinkIntoBranches(Editor& editor, Instr conditional,
                       absl::Span<const Instr> members);
+
+// Whether `value` is a root, or has a user that is not among `members`.
+bool IsReadBeyond(Instr value, const absl::flat_hash_set<Instr>& members);
 
 // Removes those of `originals` that nothing reads but each other, whatever they
 // do: their copies have taken over. Callees that lose their last caller go too.

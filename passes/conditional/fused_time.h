@@ -1,0 +1,30 @@
+// Internal: time with fusion foreseen. The cost model charges every instruction
+// its own memory traffic, so it cannot see that a conditional's boundary keeps
+// two instructions from fusing, which is most of what a move changes.
+
+#ifndef HOIST_PASSES_CONDITIONAL_FUSED_TIME_H_
+#define HOIST_PASSES_CONDITIONAL_FUSED_TIME_H_
+
+#include "hoist/cost_model/cost_model.h"
+#include "hoist/hlo/module.h"
+
+namespace hoist {
+
+// Whether a back end can compute it inside its users, without storing it.
+bool FusesIntoUsers(Instr producer);
+// Whether it can compute its operands on the fly.
+bool FusesOperands(Instr consumer);
+// Whether the value is no root, and all its users can do that.
+bool FeedsOnlyFusions(Instr value);
+
+// A branch must copy such a value to return it: a constant, or (part of) its
+// parameter.
+bool IsPassedThrough(Instr result);
+
+// The expected time of one run, where what fuses costs no traffic and a result
+// that a branch passes through costs a copy.
+double FusedSeconds(const Module& module, CostModel& model);
+
+}  // namespace hoist
+
+#endif  // HOIST_PASSES_CONDITIONAL_FUSED_TIME_H_

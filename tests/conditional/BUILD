@@ -1,0 +1,33 @@
+load("//bazel:build_defs.bzl", "hoist_library", "hoist_test")
+
+hoist_library(
+    name = "expression",
+    testonly = True,
+    copts = ["-O0"],
+    deps = ["//hlo"],
+)
+
+hoist_test(
+    name = "conditional_test",
+    srcs = glob(
+        ["*_test.cc"],
+        exclude = ["conformance_test.cc"],
+    ),
+    deps = [
+        ":expression",
+        "//passes/conditional",
+        "//tests/random",
+        "//tests/util",
+    ],
+)
+
+# XLA's own 30 cases, read from beside the corpus.
+hoist_test(
+    name = "conformance_test",
+    srcs = ["conformance_test.cc"],
+    deps = [
+        ":expression",
+        "//passes/conditional",
+        "//tests/util",
+    ],
+)

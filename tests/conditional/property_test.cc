@@ -1,0 +1,174 @@
+// What must hold on every module: the random ones and the corpus's.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "gtest/gtest.h"
+#include "hoist/hlo/attributes.h"
+#include "hoist/hlo/editor.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/opcode.h"
+#include "hoist/hlo/shardy.h"
+#include "hoist/hlo/tuple_edits.h"
+#include "hoist/hlo/verifier/verifier.h"
+#include "hoist/parser/text_parser.h"
+#include "hoist/parser/text_printer.h"
+#include "hoist/passes/conditional/search_config.h"
+#include "hoist/support/file.h"
+#include "hoist/support/random.h"
+#include "hoist/tests/random/random_module.h"
+#include "hoist/tests/util/test_util.h"
+
+namespace hoist {
+namespace {
+
+std::string RandomConfig(Random& random) {
+  if (random.OneIn(2)) {
+    return absl::StrCat(MakeSearchConfig(
+        random.Between(0, 12), random.Between(1, 3), random.Between(0, 5)));
+  }
+  std::vector<std::string> groups;
+  for (int64_t count = random.Between(1, 8); count > 0; --count) {
+    groups.push_back(absl::StrFormat("%d,%d,%d,%d", random.Below(4),
+                                     random.Below(8), random.Below(3),
+                                     random.Below(4)));
+  }
+  return absl::StrJoin(groups, ";");
+}
+
+std::vector<std::string> Pipelines(uint64_t seed) {
+  Random random(seed);
+  return {
+      "conditional-code-motion",
+      "conditional-code-motion{policy=cost}",
+      absl::StrCat(
+          "conditional-code-motion{search-config=", RandomConfig(random), "}"),
+      absl::StrCat("conditional-canonicalizer,conditional-code-motion{"
+                   "layout-sensitive=false search-config=",
+                   RandomConfig(random), "}"),
+  };
+}
+
+std::vector<Instr> AllOf(const Module& module) {
+  std::vector<Instr> all;
+  for (Computation computation : module.computations()) {
+    for (Instr instr : computation.instructions()) all.push_back(instr);
+  }
+  return all;
+}
+
+TEST(CodeMotion, KeepsTheValuesOfRandomModules) {
+  const int64_t cases = CaseCount(400);
+  std::vector<int64_t> changed(Pipelines(0).size());
+  for (int64_t seed = 0; seed < cases; ++seed) {
+    const Module original = RandomModule(seed, {.always_conditional = true});
+    const std::vector<std::string> pipelines = Pipelines(seed);
+    for (int i = 0; i < pipelines.size(); ++i) {
+      Module module = original;
+      const auto result = RunChecked(module, pipelines[i]);
+      ASSERT_OK(result) << "seed " << seed << ", " << pipelines[i];
+      changed[i] += *result ? 1 : 0;
+    }
+  }
+  RecordProperty("changed", absl::StrJoin(changed, " "));
+  for (int64_t count : changed) EXPECT_GT(count, cases / 5);
+}
+
+TEST(CodeMotion, KeepsTheValuesOfTheCorpus) {
+  SKIP_WITHOUT_CORPUS();
+  int modules = 0;
+  for (const std::string& path : CorpusFiles("", ".hlo")) {
+    const std::string text = ReadFile(path).value();
+    if (!absl::StrContains(text, "conditional(")) continue;
+    const auto original = ParseModule(text);
+    if (!original.ok() || !Verify(*original).ok()) continue;
+    for (const std::string& pipeline : Pipelines(++modules)) {
+      Module module = *original;
+      EXPECT_OK(RunChecked(module, pipeline)) << path << ", " << pipeline;
+    }
+  }
+  RecordProperty("modules", modules);
+  EXPECT_GT(modules, 100);
+}
+
+TEST(CostPolicy, DoesNotUndoItsOwnMoves) {
+  for (int64_t seed = 0; seed < CaseCount(200); ++seed) {
+    Module module = RandomModule(seed, {.always_conditional = true});
+    int runs = 0;
+    while (RunChecked(module, "conditional-code-motion{policy=cost}").value()) {
+      ASSERT_LT(++runs, 12) << "seed " << seed;
+    }
+  }
+}
+
+// Gives each instruction an op_name by which its copies can be known, and each
+// sharded array a Shardy sharding too.
+void Label(Module& module) {
+  Editor editor(module);
+  for (Instr instr : AllOf(module)) {
+    const std::string fields = absl::StrCat("op_name=\"", instr.index(), "\"");
+    editor.SetMetadata(instr, {.fields = fields});
+    if (!instr.sharding() || !instr.shape().is_array()) continue;
+    Slot slot = SlotOf(instr);
+    slot.shardy = {OpenShardyLeaf(
+        instr.shape(),
+        absl::StrCat("<@mesh", instr.sharding().text().size(), ", []>"))};
+    SetSlot(editor, instr, slot);
+  }
+}
+
+void ExpectShardingKept(Instr before, Instr after) {
+  if (after.is(Opcode::kConditional)) {
+    EXPECT_TRUE(!before.sharding() || after.sharding());
+    EXPECT_FALSE(after.sharding() &&
+                 absl::StrContains(after.sharding().text(), "unknown"));
+  } else if (before.shape().is_array() && after.shape().is_array()) {
+    const Slot old_slot = SlotOf(before);
+    EXPECT_TRUE(!before.sharding() || before.sharding() == after.sharding());
+    EXPECT_TRUE(old_slot.shardy.empty() ||
+                old_slot.shardy == SlotOf(after).shardy);
+  }
+  // A result that is still read is sharded as it was.
+  if (after.is(Opcode::kGetTupleElement) &&
+      after.operand(0).is(Opcode::kConditional) &&
+      after.operand(0).metadata().op_name() ==
+          before.operand(0).metadata().op_name() &&
+      before.operand(0).sharding()) {
+    EXPECT_TRUE(SlotsOf(after.operand(0))[after.tuple_index()].sharding ==
+                SlotsOf(before.operand(0))[before.tuple_index()].sharding);
+  }
+}
+
+TEST(CodeMotion, KeepsTheShardingsOfRandomModules) {
+  for (int64_t seed = 0; seed < CaseCount(200); ++seed) {
+    Module original = RandomModule(
+        seed, {.always_conditional = true, .always_sharded = true});
+    Label(original);
+    absl::flat_hash_map<std::string, Instr> by_label;
+    for (Instr instr : AllOf(original)) {
+      by_label[instr.metadata().op_name()] = instr;
+    }
+    for (const std::string& pipeline : Pipelines(seed)) {
+      Module module = original;
+      ASSERT_OK(RunChecked(module, pipeline)) << "seed " << seed;
+      for (Instr instr : AllOf(module)) {
+        EXPECT_EQ(instr.attributes().frontend(kShardyAttribute).has_value(),
+                  !SlotOf(instr).shardy.empty());
+        const auto found = by_label.find(instr.metadata().op_name());
+        if (found != by_label.end()) ExpectShardingKept(found->second, instr);
+        ASSERT_FALSE(HasFailure())
+            << "seed " << seed << ", " << pipeline << "\n"
+            << PrintInstruction(instr);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hoist
