@@ -13,5 +13,6 @@ hoist_library(
     visibility = ["//:__subpackages__"],
     deps = [
         "//hlo",
+        "//hlo/verifier",
     ],
 )

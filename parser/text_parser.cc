@@ -129,7 +129,9 @@ absl::StatusOr<Sharding> ParseSharding(absl::string_view text) {
 }
 
 absl::StatusOr<Literal> ParseLiteral(absl::string_view text) {
-  return ParseWhole<Literal>(text, text::ReadLiteral);
+  return ParseWhole<Literal>(text, [](Cursor& in, text::ShapeReader& shapes) {
+    return text::ReadLiteral(in, shapes, text::kMaxImpliedBytes);
+  });
 }
 
 }  // namespace hoist

@@ -1,10 +1,35 @@
 load("//bazel:build_defs.bzl", "hoist_library")
 
+package(default_visibility = ["//:__subpackages__"])
+
+# Apart, so that the text fuzzer builds without protobuf.
+hoist_library(
+    name = "text_file",
+    srcs = [
+        "choice.cc",
+        "log_text.cc",
+        "text_file.cc",
+    ],
+    hdrs = [
+        "choice.h",
+        "log_text.h",
+        "text_file.h",
+    ],
+    deps = ["//parser"],
+)
+
 hoist_library(
     name = "io",
-    visibility = ["//:__subpackages__"],
+    srcs = [
+        "dump_folder.cc",
+        "module_file.cc",
+    ],
+    hdrs = [
+        "dump_folder.h",
+        "module_file.h",
+    ],
     deps = [
-        "//parser",
+        ":text_file",
         "//parser/proto",
     ],
 )

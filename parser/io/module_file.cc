@@ -1,14 +1,19 @@
 #include "hoist/parser/io/module_file.h"
 
+#include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
+#include "hoist/parser/io/choice.h"
+#include "hoist/parser/io/dump_folder.h"
+#include "hoist/parser/io/text_file.h"
 #include "hoist/parser/proto/proto_io.h"
-#include "hoist/parser/text_parser.h"
 #include "hoist/support/file.h"
 #include "hoist/support/status_macros.h"
 
@@ -31,9 +36,12 @@ absl::StatusOr<LoadedModule> LoadModuleFromBytes(std::string bytes,
                                                  const std::string& name,
                                                  const LoadOptions& options) {
   const FileFormat format = options.format.value_or(FileFormatOfPath(name));
-  if (format == FileFormat::kText) {
+  // Some tools give HLO text a proto's extension.
+  if (format == FileFormat::kText ||
+      (!options.format && io::StartsLikeHloText(bytes))) {
     HOIST_ASSIGN_OR_RETURN(Module module,
-                           ParseModule(bytes, {name, options.warnings}));
+                           io::ParseTextFile(bytes, options.module_name,
+                                             {name, options.warnings}));
     return LoadedModule{std::move(module), std::move(bytes)};
   }
   HOIST_ASSIGN_OR_RETURN(ProtoContents contents,
@@ -41,6 +49,12 @@ absl::StatusOr<LoadedModule> LoadModuleFromBytes(std::string bytes,
                                                ? ProtoEncoding::kText
                                                : ProtoEncoding::kBinary,
                                            name, options.warnings}));
+  if (!options.module_name.empty() &&
+      options.module_name != contents.module.name()) {
+    return io::ChoiceError(name, options.module_name, 0,
+                           {{std::string(contents.module.name()),
+                             static_cast<int64_t>(bytes.size())}});
+  }
   return LoadedModule{std::move(contents.module), "",
                       contents.buffer_assignment.value_or(""),
                       std::move(contents.arguments)};
@@ -48,6 +62,14 @@ absl::StatusOr<LoadedModule> LoadModuleFromBytes(std::string bytes,
 
 absl::StatusOr<LoadedModule> LoadModule(const std::string& path,
                                         const LoadOptions& options) {
+  if (std::error_code unused;
+      path != "-" && std::filesystem::is_directory(path, unused)) {
+    HOIST_ASSIGN_OR_RETURN(
+        const std::string file,
+        io::ChooseDumpFile(path, options.module_name, options.warnings));
+    return LoadModule(file,
+                      {.format = options.format, .warnings = options.warnings});
+  }
   HOIST_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
   return LoadModuleFromBytes(std::move(bytes), path, options);
 }

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
@@ -18,6 +19,8 @@ namespace hoist::text {
 namespace {
 
 constexpr int kMaxUpdatesFollowed = 16;
+// A computation under any other name is written out, to keep the names in it.
+constexpr absl::string_view kBodyStem = "async_wrapped";
 
 bool CanBeWrapped(Opcode opcode) {
   return opcode != Opcode::kParameter && opcode != Opcode::kConstant &&
@@ -93,7 +96,7 @@ Instr AddWrappedStart(Editor& editor, Computation parent, InstrSpec spec) {
     outer.Set(*inner.find(key));
     if (key != Attr::kBackendConfig) inner.Erase(key);
   }
-  const Computation body = editor.AddComputation("async_wrapped");
+  const Computation body = editor.AddComputation(kBodyStem);
   std::vector<Instr> parameters;
   for (const Instr operand : spec.operands) {
     parameters.push_back(
@@ -148,7 +151,8 @@ Instr WrappedInstruction(Instr step) {
   const Computation body = step.callee();
   const Instr inner = body.root();
   const Shape shape = step.shape();
-  const bool fits = inner && body.caller_count() == 1 && !body.is_entry() &&
+  const bool fits = inner && absl::StartsWith(body.name(), kBodyStem) &&
+                    body.caller_count() == 1 && !body.is_entry() &&
                     CanBeWrapped(inner.opcode()) && shape.is_tuple() &&
                     shape.tuple_size() >= 2 && shape.element(0).is_tuple() &&
                     shape.element(1) == inner.shape() &&

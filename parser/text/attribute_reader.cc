@@ -93,7 +93,8 @@ void AttributeReader::Begin(const OperationHead& head) {
 
 void AttributeReader::ReadConstantInto(Attributes& out) {
   const char* start = in_.Next();
-  Literal literal = ReadValues(in_, head_.shape.WithDefaultLayout());
+  Literal literal =
+      ReadValues(in_, head_.shape.WithDefaultLayout(), context_.spare_bytes);
   if (literal.shape()) {
     out.SetLiteral(std::move(literal));
   } else if (head_.shape.is_tuple() && in_.ok() && *start == '(') {
@@ -410,6 +411,11 @@ const Attributes* AttributeReader::Resolve() {
   }
   if (head_.opcode == Opcode::kTopK) out.SetFlag(Attr::kLargest);
   for (const Pending& pending : pending_) ReadPendingInto(pending, out);
+  // A custom call's empty window is not the same as none.
+  if (head_.opcode == Opcode::kCustomCall &&
+      seen_[static_cast<int>(Attr::kWindow)] && !out.has(Attr::kWindow)) {
+    out.Set({.key = Attr::kWindow});
+  }
   in_.MoveTo(resume);
   if (!in_.ok()) return nullptr;
   if (head_.opcode == Opcode::kAsyncUpdate ||

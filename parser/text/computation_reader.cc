@@ -18,6 +18,7 @@
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/opcode.h"
+#include "hoist/hlo/verifier/shape_inference.h"
 #include "hoist/parser/text/async_sugar.h"
 #include "hoist/parser/text/attribute_reader.h"
 #include "hoist/parser/text/cursor.h"
@@ -242,6 +243,8 @@ Instr ComputationReader::ReadOperation(absl::string_view name, Shape shape,
   tail_.ReadList([&] { return ReadInline(); });
   if (!in_.ok()) return {};
 
+  const std::string anonymous =
+      name.empty() ? absl::StrCat(head.word, ".anon") : "";
   InstrSpec spec = {.opcode = head.opcode,
                     .shape = shape,
                     .operands = operands,
@@ -250,7 +253,7 @@ Instr ComputationReader::ReadOperation(absl::string_view name, Shape shape,
                     .attributes = tail_.attributes,
                     .metadata = tail_.metadata,
                     .sharding = tail_.sharding,
-                    .name = name.empty() ? head.word : name,
+                    .name = name.empty() ? anonymous : name,
                     .exact_name = true,
                     .position = position};
   Complete(head, spec);
@@ -314,12 +317,22 @@ void ComputationReader::Complete(const OperationHead& head, InstrSpec& spec) {
       edited.SetShapes(Attr::kOutfeedShape, {spec.operands[0].shape()});
     });
   }
+  // XLA makes these tokens, whatever was written.
+  if (!head.is_wrapped &&
+      (spec.opcode == Opcode::kSendDone || spec.opcode == Opcode::kOutfeed ||
+       spec.opcode == Opcode::kAfterAll)) {
+    spec.shape = Shape::Token();
+  }
   if (spec.shape) return;
   std::vector<Shape> shapes;
   for (const Instr operand : spec.operands) shapes.push_back(operand.shape());
   const Attributes none;
   const absl::StatusOr<Shape> inferred =
-      absl::UnimplementedError("write it out");
+      InferShape({.opcode = spec.opcode,
+                  .operands = shapes,
+                  .attributes = spec.attributes ? spec.attributes : &none,
+                  .callees = spec.callees,
+                  .tuple_index = spec.number});
   if (!inferred.ok()) {
     in_.FailAt(head.word.data(),
                absl::StrCat("cannot infer the shape of this ", head.word, ": ",

@@ -179,8 +179,8 @@ Literal ReadArrayValues(Cursor& in, Shape shape) {
     in.Fail(absl::StrCat("a constant cannot have the shape ", shape.text()));
   } else if (shape.element_count() > in.remaining() + 1) {
     // So a declared shape allocates nothing that the text does not fill.
-    in.Fail(absl::StrCat("the text ends before the ", shape.element_count(),
-                         " elements of ", shape.text(), " could"));
+    in.Fail(absl::StrCat("the text is too short to hold the ",
+                         shape.element_count(), " elements of ", shape.text()));
   }
   if (!in.ok()) return {};
   Literal literal = Literal::Uninitialized(shape);
@@ -189,13 +189,21 @@ Literal ReadArrayValues(Cursor& in, Shape shape) {
   return in.ok() ? literal : Literal();
 }
 
+Literal ImpliedZeros(Cursor& in, Shape shape, int64_t& spare_bytes) {
+  spare_bytes -= shape.element_count() * ByteWidth(shape.type());
+  if (spare_bytes >= 0) return Literal::Zeros(shape);
+  spare_bytes = 0;
+  in.Fail(absl::StrCat(
+      "values that are not written out take more than the limit of ",
+      kMaxImpliedBytes, " bytes"));
+  return {};
+}
+
 // "s32[<=4](2) {1, 2}": the sizes now, and only that many values.
-Literal ReadDynamicValues(Cursor& in, Shape shape) {
-  constexpr int64_t kMaxPaddedBytes = int64_t{1} << 28;
+Literal ReadDynamicValues(Cursor& in, Shape shape, int64_t& spare_bytes) {
   const char* start = in.Next();
   const std::vector<int64_t> sizes = in.Ints('(', ')');
-  bool fits =
-      sizes.size() == shape.rank() && shape.byte_size() <= kMaxPaddedBytes;
+  bool fits = sizes.size() == shape.rank();
   for (int d = 0; fits && d < shape.rank(); ++d) {
     fits = sizes[d] >= (shape.is_dynamic(d) ? 0 : shape.dim(d)) &&
            sizes[d] >= 0 && sizes[d] <= shape.dim(d);
@@ -204,7 +212,8 @@ Literal ReadDynamicValues(Cursor& in, Shape shape) {
   if (!in.ok()) return {};
   const Literal dense = ReadArrayValues(in, Shape::Array(shape.type(), sizes));
   if (!in.ok()) return {};
-  Literal padded = Literal::Zeros(shape);
+  Literal padded = ImpliedZeros(in, shape, spare_bytes);
+  if (!in.ok()) return {};
   const int width = ByteWidth(shape.type());
   for (int64_t i = 0; i < dense.element_count(); ++i) {
     int64_t place = 0;
@@ -224,7 +233,8 @@ Literal ReadDynamicValues(Cursor& in, Shape shape) {
   return padded;
 }
 
-Literal ReadNestedLiteral(Cursor& in, ShapeReader& shapes, int depth) {
+Literal ReadNestedLiteral(Cursor& in, ShapeReader& shapes, int depth,
+                          int64_t& spare_bytes) {
   if (in.Peek() == '(') {
     if (depth == kMaxTupleDepth) {
       in.Fail(absl::StrCat("tuples nest deeper than the limit of ", depth));
@@ -232,7 +242,7 @@ Literal ReadNestedLiteral(Cursor& in, ShapeReader& shapes, int depth) {
     }
     std::vector<Literal> elements;
     in.List('(', ')', [&] {
-      elements.push_back(ReadNestedLiteral(in, shapes, depth + 1));
+      elements.push_back(ReadNestedLiteral(in, shapes, depth + 1, spare_bytes));
     });
     return in.ok() ? Literal::Tuple(std::move(elements)) : Literal();
   }
@@ -243,15 +253,22 @@ Literal ReadNestedLiteral(Cursor& in, ShapeReader& shapes, int depth) {
   }
   const Shape shape = shapes.ReadBeforeValues();
   if (!shape.is_static() && in.Peek() == '(') {
-    return ReadDynamicValues(in, shape);
+    return ReadDynamicValues(in, shape, spare_bytes);
   }
   return ReadArrayValues(in, shape);
 }
 
 }  // namespace
 
-Literal ReadValues(Cursor& in, Shape shape) {
+Literal ReadValues(Cursor& in, Shape shape, int64_t& spare_bytes) {
   if (EatElision(in)) return {};
+  if (shape.rank() > 0 && shape.element_count() > 0 && shape.is_static() &&
+      IsNameChar(in.Peek())) {
+    Literal literal = ImpliedZeros(in, shape, spare_bytes);
+    if (!in.ok()) return {};
+    ElementReader(in, shape.type(), literal.mutable_bytes()).ReadArray({});
+    return in.ok() ? literal : Literal();
+  }
   if (!shape.is_tuple()) return ReadArrayValues(in, shape);
   std::vector<Literal> elements;
   bool whole = true;
@@ -259,14 +276,14 @@ Literal ReadValues(Cursor& in, Shape shape) {
   for (const Shape element : shape.elements()) {
     if (!elements.empty()) in.Expect(',');
     whole &= static_cast<bool>(
-        elements.emplace_back(ReadValues(in, element)).shape());
+        elements.emplace_back(ReadValues(in, element, spare_bytes)).shape());
   }
   in.Expect(')');
   return whole && in.ok() ? Literal::Tuple(std::move(elements)) : Literal();
 }
 
-Literal ReadLiteral(Cursor& in, ShapeReader& shapes) {
-  return ReadNestedLiteral(in, shapes, 0);
+Literal ReadLiteral(Cursor& in, ShapeReader& shapes, int64_t spare_bytes) {
+  return ReadNestedLiteral(in, shapes, 0, spare_bytes);
 }
 
 }  // namespace hoist::text

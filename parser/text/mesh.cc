@@ -241,7 +241,7 @@ ReplicaGroups GroupsOfPlaces(const std::vector<Extent>& extents,
     cuts.push_back(extent.before * extent.size);
   }
   std::ranges::sort(cuts);
-  cuts.erase(std::ranges::unique(cuts).begin(), cuts.end());
+  cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
   ReplicaGroups groups;
   groups.group_size = 1;
   std::vector<int64_t> grouped;

@@ -4,11 +4,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/dense_map.h"
@@ -27,6 +29,11 @@ bool IsPlainName(absl::string_view name) {
   bool plain = !name.empty() && IsNameStart(name.front());
   for (const char c : name) plain &= IsNameChar(c);
   return plain;
+}
+
+bool IsTypeName(absl::string_view name) {
+  return !absl::StrContains(name, '.') && name != "tuple" && name != "buffer" &&
+         ElementTypeNamed(name);
 }
 
 bool IsSpelledByItsStart(Computation computation) {
@@ -132,19 +139,16 @@ void PrintPlan::RepairNames(const std::vector<Named>& all, Table& taken) {
   std::vector<Named> unfit;
   for (const Named named : all) {
     const absl::string_view name = named.name();
-    const bool reserved = std::is_same_v<Named, Instr> && name.size() > 1 &&
-                          name[name.size() - 2] != '.' && name != "tuple" &&
-                          name != "buffer" && name.size() <= 13 &&
-                          name.find('.') == absl::string_view::npos &&
-                          ElementTypeNamed(name);
-    if (reserved || !IsPlainName(name) || !taken.Insert(name, true)) {
+    if (IsTypeName(name) || !IsPlainName(name) || !taken.Insert(name, true)) {
       unfit.push_back(named);
     }
   }
-  int64_t suffix = 0;
+  if (unfit.empty()) return;
+  std::map<std::string, int64_t> suffixes;
   for (const Named named : unfit) {
     const std::string stem = PlainName(named.name());
-    std::string name = ElementTypeNamed(stem) ? stem + "_" : stem;
+    int64_t& suffix = suffixes[stem];
+    std::string name = IsTypeName(stem) ? stem + "_" : stem;
     while (taken.Find(name) != nullptr)
       name = absl::StrCat(stem, ".", ++suffix);
     taken.Insert(Rename(named, std::move(name)), true);

@@ -4,7 +4,7 @@
 #ifndef HOIST_PARSER_TEXT_READ_CONTEXT_H_
 #define HOIST_PARSER_TEXT_READ_CONTEXT_H_
 
-#include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <set>
 #include <string>
@@ -13,6 +13,7 @@
 #include "hoist/hlo/editor.h"
 #include "hoist/hlo/module.h"
 #include "hoist/parser/text/cursor.h"
+#include "hoist/parser/text/literal_reader.h"
 #include "hoist/parser/text/shape_reader.h"
 #include "hoist/parser/text/text_map.h"
 #include "hoist/parser/text_parser.h"
@@ -42,6 +43,7 @@ class ReadContext {
   TextMap<const Metadata*> metadata;
   TextMap<const Attributes*> attributes;
   std::deque<std::string> attribute_keys;  // What `attributes` points into.
+  int64_t spare_bytes = kMaxImpliedBytes;
   int nesting = 0;  // Of instructions and computations written inline.
 
  private:

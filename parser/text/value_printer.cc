@@ -55,6 +55,7 @@ void AppendLists(const IntLists& lists, std::string& out) {
 }
 
 void AppendWindow(const std::vector<WindowDim>& window, std::string& out) {
+  if (window.empty()) return StrAppend(&out, "{}");
   const auto append = [&](absl::string_view name, auto WindowDim::*field) {
     if (name != "size=" && std::ranges::count(window, WindowDim().*field,
                                               field) == window.size()) {

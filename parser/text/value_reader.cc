@@ -35,8 +35,7 @@ bool EatJoiner(Cursor& in, char joiner) {
 
 std::vector<PadDim> ReadPadding(Cursor& in) {
   std::vector<PadDim> padding;
-  const char first = in.Current();
-  if (!IsDigit(in.Peek()) && in.Peek() != '-' && !IsNameChar(first)) return {};
+  if (!IsDigit(in.Peek()) && in.Peek() != '-') return {};  // Of a scalar.
   do {
     PadDim& dim = padding.emplace_back();
     dim.low = in.Int();
@@ -333,7 +332,7 @@ bool ReadAttributeValue(Cursor& in, ShapeReader& shapes, Attr key,
       break;
     }
     case AttrKind::kLiteral:
-      attributes.SetLiteral(ReadLiteral(in, shapes));
+      attributes.SetLiteral(ReadLiteral(in, shapes, /*spare_bytes=*/0));
       break;
     case AttrKind::kWindow:
       SetWindow(attributes, ReadWindow(in));

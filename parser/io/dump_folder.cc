@@ -1,0 +1,143 @@
+#include "hoist/parser/io/dump_folder.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <string>
+#include <system_error>
+#include <tuple>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "hoist/parser/io/choice.h"
+#include "hoist/parser/io/text_file.h"
+#include "hoist/support/diagnostic.h"
+#include "hoist/support/status_macros.h"
+
+namespace hoist::io {
+namespace {
+
+namespace fs = std::filesystem;
+using Parts = std::vector<absl::string_view>;
+
+struct DumpFile {
+  std::string name;
+  int64_t bytes = 0;
+  bool is_text = false;
+};
+
+bool HoldsHloText(const fs::path& path) {
+  char start[1024];
+  std::ifstream file(path, std::ios::binary);
+  file.read(start, sizeof(start));
+  return StartsLikeHloText({start, static_cast<size_t>(file.gcount())});
+}
+
+bool IsModuleProto(absl::string_view name) {
+  return (absl::EndsWithIgnoreCase(name, ".pb") ||
+          absl::EndsWithIgnoreCase(name, ".pbtxt")) &&
+         (!absl::StartsWith(name, "module_") ||
+          absl::StrContains(name, ".hlo") ||
+          absl::StrContains(name, ".snapshot."));
+}
+
+absl::StatusOr<std::vector<DumpFile>> ListModules(const std::string& folder) {
+  std::vector<DumpFile> files;
+  std::error_code error;
+  for (fs::directory_iterator it(folder, error), end; !error && it != end;
+       it.increment(error)) {
+    std::error_code unreadable;
+    if (!it->is_regular_file(unreadable)) continue;
+    const DumpFile file = {it->path().filename().string(),
+                           static_cast<int64_t>(it->file_size(unreadable)),
+                           HoldsHloText(it->path())};
+    if (file.is_text || IsModuleProto(file.name)) files.push_back(file);
+  }
+  if (error) return LocatedError(folder, {}, error.message());
+  if (files.empty()) {
+    return LocatedError(folder, {},
+                        "this folder holds no HLO modules; fill it with "
+                        "XLA_FLAGS=--xla_dump_to=FOLDER");
+  }
+  // Of one module's files, the one to take by default comes first.
+  std::ranges::sort(files, {}, [](const DumpFile& file) {
+    return std::tuple(!absl::StrContains(file.name, "before_optimizations"),
+                      !absl::StrContains(file.name, "after_optimizations."),
+                      !file.is_text, absl::string_view(file.name));
+  });
+  return files;
+}
+
+// "module_0002.jit_f" for the files that XLA names; otherwise the whole name.
+std::string ModuleOf(const std::string& name) {
+  const Parts parts = absl::StrSplit(name, '.');
+  if (parts.size() < 4 || !absl::StartsWith(name, "module_")) return name;
+  return absl::StrCat(parts[0], ".", parts[1]);
+}
+
+bool Answers(const std::string& name, absl::string_view wanted) {
+  const Parts parts = absl::StrSplit(name, '.');
+  auto next = parts.begin();
+  for (const absl::string_view word :
+       absl::StrSplit(wanted, '.', absl::SkipEmpty())) {
+    next = std::find_if(next, parts.end(), [&](absl::string_view part) {
+      // XLA puts the chip before the stage: sm_8.0_gpu_after_optimizations.
+      return part == word || absl::StripPrefix(part, "module_") == word ||
+             (absl::EndsWith(word, "_optimizations") &&
+              absl::EndsWith(part, word));
+    });
+    if (next == parts.end()) return false;
+    ++next;
+  }
+  return true;
+}
+
+using FilesByModule = std::map<std::string, std::vector<const DumpFile*>>;
+
+FilesByModule Group(const std::vector<DumpFile>& files,
+                    absl::string_view wanted) {
+  FilesByModule modules;
+  for (const DumpFile& file : files) {
+    if (file.name == wanted) return {{file.name, {&file}}};
+    if (Answers(file.name, wanted))
+      modules[ModuleOf(file.name)].push_back(&file);
+  }
+  return modules;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ChooseDumpFile(const std::string& folder,
+                                           absl::string_view wanted,
+                                           std::vector<std::string>* warnings) {
+  HOIST_ASSIGN_OR_RETURN(const std::vector<DumpFile> files,
+                         ListModules(folder));
+  const FilesByModule matches = Group(files, wanted);
+  if (matches.size() != 1) {
+    std::vector<Choice> choices;
+    for (const auto& [module, stages] :
+         matches.empty() ? Group(files, "") : matches) {
+      choices.push_back({module, stages.front()->bytes});
+    }
+    return ChoiceError(folder, wanted, static_cast<int64_t>(matches.size()),
+                       choices);
+  }
+  const std::vector<const DumpFile*>& stages = matches.begin()->second;
+  if (stages.size() > 1 && warnings != nullptr) {
+    warnings->push_back(FormatDiagnostic(
+        folder, {}, "note",
+        absl::StrCat("reading ", stages.front()->name,
+                     ", one of this module's ", stages.size(),
+                     " files; --module also takes a file's name")));
+  }
+  return (fs::path(folder) / stages.front()->name).string();
+}
+
+}  // namespace hoist::io

@@ -1,0 +1,192 @@
+#include "hoist/parser/io/text_file.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <cwchar>
+#include <locale>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "hoist/hlo/module.h"
+#include "hoist/parser/io/choice.h"
+#include "hoist/parser/io/log_text.h"
+#include "hoist/parser/text/cursor.h"
+#include "hoist/parser/text_parser.h"
+#include "hoist/support/diagnostic.h"
+#include "hoist/support/status_macros.h"
+
+namespace hoist::io {
+namespace {
+
+constexpr absl::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+constexpr absl::string_view kMlirAdvice =
+    "this is StableHLO or other MLIR, not HLO; from JAX, get HLO with "
+    "jax.jit(f).lower(...).as_text(dialect=\"hlo\"), or from any program with "
+    "XLA_FLAGS=--xla_dump_to=FOLDER";
+constexpr absl::string_view kReportAdvice =
+    "this is one of XLA's reports on a module's memory, not a module; the "
+    "module is the file beside it that ends in after_optimizations.txt";
+constexpr absl::string_view kTextProtoAdvice =
+    "this is a text proto; name it .pbtxt or pass --format=pbtxt";
+
+// What people take for HLO, and a phrase that gives each away.
+constexpr std::pair<absl::string_view, absl::string_view> kLookalikes[] = {
+    {"func.func", kMlirAdvice},
+    {"stablehlo.", kMlirAdvice},
+    {"module @", kMlirAdvice},
+    {"module attributes {", kMlirAdvice},
+    {": tensor<", kMlirAdvice},
+    {"\nIR {",
+     "this is PyTorch/XLA's lazy-tensor IR, not HLO; run again with "
+     "XLA_SAVE_TENSORS_FMT=hlo"},
+    {"BufferAssignment:", kReportAdvice},
+    {"Memory Space:", kReportAdvice},
+    {"Total bytes", kReportAdvice},
+    {"entry_computation_name:", kTextProtoAdvice},
+    {"{ lambda ",
+     "this is a jaxpr, not HLO; get HLO with "
+     "jax.jit(f).lower(...).as_text(dialect=\"hlo\")"}};
+
+// Nearly every dump is, and this is far quicker than decoding it.
+bool IsAscii(absl::string_view bytes) {
+  uint64_t any = 0;
+  for (uint64_t word = 0; bytes.size() >= sizeof(word);
+       bytes.remove_prefix(sizeof(word))) {
+    std::memcpy(&word, bytes.data(), sizeof(word));
+    any |= word;
+  }
+  for (const char c : bytes) any |= static_cast<uint8_t>(c);
+  return (any & 0x8080808080808080) == 0;
+}
+
+// The number of bytes before the first that is zero or not UTF-8.
+size_t TextPrefixSize(absl::string_view bytes) {
+  bytes = bytes.substr(0, bytes.find('\0'));
+  if (IsAscii(bytes)) return bytes.size();
+  using Utf8 = std::codecvt<char32_t, char, std::mbstate_t>;
+  std::mbstate_t state{};
+  return std::use_facet<Utf8>(std::locale::classic())
+      .length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size());
+}
+
+absl::Status Normalize(std::string& text, absl::string_view file) {
+  if (absl::StartsWith(text, "ML\xefR")) {
+    return LocatedError(file, {}, kMlirAdvice);
+  }
+  if (const size_t good = TextPrefixSize(text); good < text.size()) {
+    return LocatedError(
+        file, PositionOf(text, good),
+        absl::StrCat(
+            "this is not UTF-8 text (byte 0x",
+            absl::Hex(static_cast<uint8_t>(text[good]), absl::kZeroPad2),
+            "); save it as UTF-8, or, if it is a binary proto, name "
+            "it .pb or pass --format=pb"));
+  }
+  if (absl::StartsWith(text, kByteOrderMark)) {
+    text.erase(0, kByteOrderMark.size());
+  }
+  if (absl::StrContains(text, '\r')) {
+    text = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+  }
+  return absl::OkStatus();
+}
+
+// Modules that share a name are told apart as name@line.
+absl::StatusOr<const FoundModule*> Choose(const std::vector<FoundModule>& found,
+                                          absl::string_view wanted,
+                                          absl::string_view file) {
+  std::map<std::string, int> counts;
+  for (const FoundModule& module : found) ++counts[module.name];
+  std::vector<Choice> choices;
+  std::vector<const FoundModule*> matches;
+  for (const FoundModule& module : found) {
+    const std::string placed = absl::StrCat(module.name, "@", module.line);
+    choices.push_back({counts[module.name] == 1 ? module.name : placed,
+                       static_cast<int64_t>(module.text.size())});
+    if (wanted.empty() || wanted == module.name || wanted == placed) {
+      matches.push_back(&module);
+    }
+  }
+  const auto repeats_first = [&](const FoundModule* module) {
+    return absl::StripAsciiWhitespace(module->text) ==
+           absl::StripAsciiWhitespace(matches.front()->text);
+  };
+  if (!matches.empty() && std::ranges::all_of(matches, repeats_first)) {
+    return matches.front();
+  }
+  return ChoiceError(file, wanted, static_cast<int64_t>(matches.size()),
+                     std::move(choices));
+}
+
+// Warnings of a parse that fails are about text that was not HLO.
+absl::StatusOr<Module> TryParse(absl::string_view text,
+                                const ParseOptions& options) {
+  const size_t warnings = options.warnings ? options.warnings->size() : 0;
+  absl::StatusOr<Module> module = ParseModule(text, options);
+  if (!module.ok() && options.warnings) options.warnings->resize(warnings);
+  return module;
+}
+
+absl::Status NameLookalike(absl::string_view text, absl::string_view file) {
+  if (absl::StrContains(text, "ENTRY ")) return absl::OkStatus();
+  for (const auto& [phrase, advice] : kLookalikes) {
+    const size_t at = text.find(phrase);
+    if (at == absl::string_view::npos) continue;
+    const size_t start = at + (phrase.front() == '\n' ? 1 : 0);
+    return WithSourceLine(LocatedError(file, PositionOf(text, start), advice),
+                          text);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+bool StartsLikeHloText(absl::string_view bytes) {
+  return text::Cursor(absl::StripPrefix(bytes, kByteOrderMark))
+      .EatWord("HloModule");
+}
+
+absl::StatusOr<Module> ParseTextFile(std::string& text,
+                                     absl::string_view wanted,
+                                     const ParseOptions& options) {
+  const std::string& file = options.source_name;
+  HOIST_RETURN_IF_ERROR(Normalize(text, file));
+  absl::StatusOr<Module> whole = TryParse(text, options);
+  if (whole.ok()) {
+    if (wanted.empty() || wanted == whole->name()) return whole;
+    return ChoiceError(
+        file, wanted, 0,
+        {{std::string(whole->name()), static_cast<int64_t>(text.size())}});
+  }
+  const std::vector<FoundModule> found = FindModules(text);
+  if (found.empty() || found.front().name.empty()) {
+    HOIST_RETURN_IF_ERROR(NameLookalike(text, file));
+  }
+  if (found.empty()) {
+    if (text::Cursor(text).AtEnd() || StartsLikeHloText(text)) return whole;
+    return WithSourceLine(
+        LocatedError(
+            file, {1, 1},
+            "this is not HLO: no line starts a module or a computation"),
+        text);
+  }
+  HOIST_ASSIGN_OR_RETURN(const FoundModule* chosen,
+                         Choose(found, wanted, file));
+  text = std::string(chosen->line - 1, '\n') + chosen->text;
+  return TryParse(text, options);
+}
+
+}  // namespace hoist::io

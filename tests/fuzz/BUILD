@@ -1,0 +1,30 @@
+load("//bazel:build_defs.bzl", "hoist_binary", "hoist_library")
+
+hoist_library(
+    name = "text_property",
+    testonly = True,
+    srcs = ["text_property.cc"],
+    hdrs = ["text_property.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//hlo/verifier",
+        "//parser",
+        "//parser/io:text_file",
+    ],
+)
+
+# The fuzzers need clang: scripts/fuzz builds and runs them.
+hoist_binary(
+    name = "text_fuzzer",
+    testonly = True,
+    srcs = ["text_fuzzer.cc"],
+    linkopts = ["-fsanitize=fuzzer"],
+    tags = ["manual"],
+    deps = [":text_property"],
+)
+
+filegroup(
+    name = "seeds",
+    srcs = glob(["seeds/*.hlo"]),
+    visibility = ["//tests:__subpackages__"],
+)
