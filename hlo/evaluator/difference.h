@@ -16,6 +16,10 @@ struct Strictness {
   bool within_rounding = false;
   // Accesses to shared variables are not compared, only what they end up with.
   bool final_state_only = false;
+  // Within rounding, a float may be off by the square root of its type's
+  // epsilon or of this one, whichever is more, times the array's largest
+  // magnitude or 1.
+  double epsilon = 0;
 };
 
 // The first difference, in words; nothing if there is none. Layouts and what
@@ -25,10 +29,15 @@ std::optional<std::string> LiteralDifference(const Literal& expected,
                                              bool within_rounding = false);
 
 // Compares results, variables and effects. `actual` must have the same effects,
-// in any order that the tokens and control edges of `expected` allow.
+// in any order that the tokens and control edges of `expected` allow. Within
+// rounding, an infinity or NaN of `expected` may become anything.
 std::optional<std::string> RunDifference(const RunResult& expected,
                                          const RunResult& actual,
                                          const Strictness& strictness = {});
+
+// Whether nothing orders some write of a variable and another access to it, so
+// that the outcome depends on the schedule.
+bool HasRace(const RunResult& run);
 
 }  // namespace hoist
 

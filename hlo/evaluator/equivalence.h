@@ -43,10 +43,12 @@ struct Observation {
 
   std::vector<Trial> trials;
   std::string why_no_trials;
+  double epsilon = 0;  // Of the module's coarsest float type.
   // Such as "branch 1 of cond.3". Branches inside these are left out.
   std::vector<std::string> unreached_branches;
 };
 
+// For a comparison within rounding, set options.run.smooth_stand_ins.
 Observation Observe(const Module& module, const ObserveOptions& options = {});
 
 struct Verdict {

@@ -45,6 +45,7 @@ class Machine {
   RunResult Finish(std::vector<Literal> results);
 
  private:
+  const Module& module_;
   std::unique_ptr<internal::Interpreter> interpreter_;
 };
 

@@ -4,7 +4,9 @@
 #define HOIST_HLO_EVALUATOR_RUN_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -50,6 +52,16 @@ class EffectHandler {
                                          Shape wanted) = 0;
 };
 
+// How many devices run the module: replica_count times num_partitions, where a
+// count that the module leaves at 1 grows to hold the ids its collectives name.
+// Partitions count only if the module can tell them apart.
+struct DeviceGrid {
+  int64_t replicas = 1;
+  int64_t partitions = 1;
+  int64_t count() const { return replicas * partitions; }
+};
+DeviceGrid DeviceGridOf(const Module& module);
+
 // Passing a cap is a ResourceExhausted error that names it.
 struct EvalOptions {
   // Bytes of the values that are alive together, on all devices.
@@ -69,7 +81,11 @@ struct EvalOptions {
   // shape, and a draw of `rng` of its shape and bounds. None depends on names,
   // order or how often it runs.
   bool stand_ins = false;
+  // Stand-ins follow their float operands smoothly, in place of hashing them,
+  // so that a change of rounding stays small.
+  bool smooth_stand_ins = false;
   uint64_t seed = 0;
+  std::optional<DeviceGrid> grid;  // By default, DeviceGridOf(module).
 };
 
 // The arguments of each device. Device d is partition d % num_partitions of
@@ -86,18 +102,10 @@ struct RunResult {
   std::vector<Literal> results;     // By device.
   std::vector<Effect> effects;      // In the order in which they happened.
   std::vector<Variable> variables;  // Those written, as they ended, sorted.
-  int64_t work = 0;                 // As EvalOptions::max_work counts it.
+  // Each conditional that ran, with a branch that it took. Sorted.
+  std::vector<std::pair<InstrId, int>> branches;
+  int64_t work = 0;  // As EvalOptions::max_work counts it.
 };
-
-// How many devices run the module: replica_count times num_partitions, where a
-// count that the module leaves at 1 grows to hold the ids its collectives name.
-// Partitions count only if the module can tell them apart.
-struct DeviceGrid {
-  int64_t replicas = 1;
-  int64_t partitions = 1;
-  int64_t count() const { return replicas * partitions; }
-};
-DeviceGrid DeviceGridOf(const Module& module);
 
 }  // namespace hoist
 

@@ -1,0 +1,250 @@
+#include "hoist/hlo/evaluator/equivalence.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "hoist/hlo/element_type.h"
+#include "hoist/hlo/evaluator/difference.h"
+#include "hoist/hlo/evaluator/evaluator.h"
+#include "hoist/hlo/evaluator/interpreter.h"
+#include "hoist/hlo/evaluator/run.h"
+#include "hoist/hlo/evaluator/seeded_values.h"
+#include "hoist/hlo/literal.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/opcode.h"
+#include "hoist/hlo/shape.h"
+#include "hoist/support/byte_size.h"
+#include "hoist/support/random.h"
+#include "hoist/support/status_macros.h"
+
+namespace hoist {
+namespace {
+
+using Branches = std::set<std::pair<InstrId, int>>;
+
+// What one look at a module tells the search for inputs.
+struct Survey {
+  explicit Survey(const Module& module) {
+    for (uint32_t index = 0; index < module.instruction_limit(); ++index) {
+      const Instr instr = module.Get(InstrId{index});
+      if (instr.removed()) continue;
+      if (const ElementType type = ComponentType(instr.shape().type());
+          IsFloat(type)) {
+        epsilon = std::max(epsilon,
+                           std::ldexp(1.0, -FloatFormatOf(type).mantissa_bits));
+      }
+      if (instr.is(Opcode::kConditional)) {
+        conditionals.push_back(instr);
+        branch_count += instr.callee_count();
+        for (int i = 0; i < instr.callee_count(); ++i) thresholds.push_back(i);
+      }
+      if (!instr.is(Opcode::kCompare) && !instr.is(Opcode::kRemainder))
+        continue;
+      for (const Instr operand : instr.operands()) {
+        if (operand.literal() != nullptr && operand.shape().is_scalar()) {
+          thresholds.push_back(operand.literal()->GetDouble(0));
+        }
+      }
+    }
+  }
+
+  std::vector<Instr> conditionals;
+  size_t branch_count = 0;
+  // Numbers near which a scalar may change the way that a conditional goes.
+  std::vector<double> thresholds;
+  double epsilon = 0;
+};
+
+ValueStyle StyleOf(int attempt, bool for_rounding) {
+  using enum ValueStyle;
+  constexpr ValueStyle kStyles[] = {kPlain, kPositive, kExtreme, kNegative,
+                                    kPlain, kZero,     kLarge,   kPlain};
+  const ValueStyle style = kStyles[attempt % std::size(kStyles)];
+  // Rounding errors have no bound once large numbers cancel or overflow.
+  return for_rounding && (style == kExtreme || style == kLarge) ? kPlain
+                                                                : style;
+}
+
+// Moves about half of the scalars to a threshold or beside it, on all devices.
+void AimAtThresholds(const Survey& survey, uint64_t seed,
+                     DeviceArguments& arguments) {
+  if (survey.thresholds.empty()) return;
+  for (std::vector<Literal>& own : arguments) {
+    Random random(~seed);
+    for (Literal& argument : own) {
+      std::vector<Literal> leaves = argument.Leaves();
+      for (Literal& leaf : leaves) {
+        if (leaf.element_count() != 1 || leaf.type() == ElementType::kPred ||
+            random.OneIn(2))
+          continue;
+        const double threshold =
+            survey.thresholds[random.Below(survey.thresholds.size())];
+        leaf.SetDouble(0,
+                       threshold + static_cast<double>(random.Between(-1, 1)));
+      }
+      argument = Literal::FromLeaves(argument.shape(), leaves);
+    }
+  }
+}
+
+absl::StatusOr<Observation::Trial> Attempt(const Module& module,
+                                           const Survey& survey,
+                                           EvalOptions options, int attempt) {
+  options.seed = MixBits(options.seed) + attempt;
+  Observation::Trial trial = {options,
+                              StyleOf(attempt, options.smooth_stand_ins)};
+  HOIST_ASSIGN_OR_RETURN(trial.arguments,
+                         SeededArguments(module, options, trial.style));
+  constexpr int kUnaimedAttempts = 6;
+  if (attempt >= kUnaimedAttempts && attempt % 2 == 1)
+    AimAtThresholds(survey, options.seed, trial.arguments);
+  HOIST_ASSIGN_OR_RETURN(trial.outcome,
+                         EvaluateOnDevices(module, trial.arguments, options));
+  return trial;
+}
+
+std::vector<std::string> Unreached(const Survey& survey,
+                                   const Branches& reached) {
+  std::vector<std::string> names;
+  for (const Instr conditional : survey.conditionals) {
+    const auto first = reached.lower_bound({conditional.id(), 0});
+    const bool ran = first != reached.end() && first->first == conditional.id();
+    for (int branch = 0; ran && branch < conditional.callee_count(); ++branch) {
+      if (reached.contains({conditional.id(), branch})) continue;
+      names.push_back(
+          absl::StrCat("branch ", branch, " of ", conditional.name()));
+    }
+  }
+  return names;
+}
+
+bool IsEndless(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) &&
+         absl::StrContains(status.message(), internal::kEndlessLoop);
+}
+
+// A rewrite may fairly cost more than the original: only far more is suspect.
+EvalOptions WithSlack(EvalOptions options) {
+  constexpr int kSlack = 4;
+  options.max_bytes = SaturatingMultiply(options.max_bytes, kSlack);
+  options.max_work = SaturatingMultiply(options.max_work, kSlack);
+  options.max_loop_trips = SaturatingMultiply(options.max_loop_trips, kSlack);
+  return options;
+}
+
+Verdict Judge(const Observation::Trial& trial, const Runner& after,
+              const Strictness& strictness) {
+  const absl::StatusOr<RunResult> outcome =
+      after(trial.arguments, WithSlack(trial.options));
+  if (!outcome.ok()) {
+    const absl::Status& status = outcome.status();
+    const bool is_excused =
+        absl::IsUnimplemented(status) ||
+        (absl::IsResourceExhausted(status) && !IsEndless(status));
+    return {is_excused ? Verdict::kNotChecked : Verdict::kDifferent,
+            absl::StrCat("it no longer runs: ", status.message())};
+  }
+  std::optional<std::string> why =
+      RunDifference(trial.outcome, *outcome, strictness);
+  if (!why) return {Verdict::kSame};
+  if (HasRace(trial.outcome)) {
+    return {
+        Verdict::kNotChecked,
+        absl::StrCat("accesses to a variable are unordered, which may be why ",
+                     *why)};
+  }
+  return {Verdict::kDifferent, *std::move(why)};
+}
+
+}  // namespace
+
+Observation Observe(const Module& module, const ObserveOptions& options) {
+  const Survey survey(module);
+  EvalOptions run = options.run;
+  // Fixed now, since removing a dead collective may change what the module
+  // implies.
+  if (!run.grid) run.grid = DeviceGridOf(module);
+  Observation observation = {.epsilon = survey.epsilon};
+  Branches reached;
+  int64_t work = 0;
+  for (int attempt = 0; attempt < options.max_trials && work < run.max_work;
+       ++attempt) {
+    const bool has_enough = observation.trials.size() >= options.min_trials;
+    if (has_enough && reached.size() == survey.branch_count) break;
+    absl::StatusOr<Observation::Trial> trial =
+        Attempt(module, survey, run, attempt);
+    if (!trial.ok()) {
+      if (observation.why_no_trials.empty())
+        observation.why_no_trials = std::string(trial.status().message());
+      // Other inputs may end a loop or keep devices together, but do not shrink
+      // arrays.
+      constexpr int kFailuresAllowed = 6;
+      const bool may_pass = IsEndless(trial.status()) ||
+                            absl::IsFailedPrecondition(trial.status());
+      work = SaturatingAdd(
+          work, may_pass ? run.max_work / kFailuresAllowed + 1 : run.max_work);
+      continue;
+    }
+    work = SaturatingAdd(work, trial->outcome.work);
+    const size_t known = reached.size();
+    reached.insert(trial->outcome.branches.begin(),
+                   trial->outcome.branches.end());
+    if (!has_enough || reached.size() > known)
+      observation.trials.push_back(*std::move(trial));
+  }
+  if (!observation.trials.empty()) observation.why_no_trials.clear();
+  observation.unreached_branches = Unreached(survey, reached);
+  return observation;
+}
+
+Verdict CompareWith(const Observation& before, const Runner& after,
+                    const Strictness& strictness) {
+  Strictness own = strictness;
+  own.epsilon = std::max(own.epsilon, before.epsilon);
+  Verdict verdict = {Verdict::kNotChecked, before.why_no_trials};
+  bool is_whole = true;
+  for (const Observation::Trial& trial : before.trials) {
+    if (own.within_rounding && (trial.style == ValueStyle::kExtreme ||
+                                trial.style == ValueStyle::kLarge))
+      continue;
+    Verdict one = Judge(trial, after, own);
+    if (is_whole || one.kind == Verdict::kDifferent) verdict = std::move(one);
+    if (verdict.kind == Verdict::kDifferent) break;
+    is_whole = verdict.kind == Verdict::kSame;
+  }
+  if (verdict.kind == Verdict::kNotChecked && verdict.why.empty())
+    verdict.why = "no input was tried";
+  verdict.unreached_branches = before.unreached_branches;
+  return verdict;
+}
+
+Verdict CompareWith(const Observation& before, const Module& after,
+                    const Strictness& strictness) {
+  const Runner interpret = [&](const DeviceArguments& arguments,
+                               const EvalOptions& options) {
+    return EvaluateOnDevices(after, arguments, options);
+  };
+  return CompareWith(before, interpret, strictness);
+}
+
+Verdict CompareModules(const Module& before, const Module& after,
+                       const Strictness& strictness,
+                       const ObserveOptions& options) {
+  ObserveOptions own = options;
+  own.run.smooth_stand_ins |= strictness.within_rounding;
+  return CompareWith(Observe(before, own), after, strictness);
+}
+
+}  // namespace hoist

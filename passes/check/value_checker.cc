@@ -1,0 +1,90 @@
+#include "hoist/passes/check/value_checker.h"
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "hoist/hlo/evaluator/difference.h"
+#include "hoist/hlo/evaluator/equivalence.h"
+#include "hoist/hlo/module.h"
+#include "hoist/passes/pass.h"
+
+namespace hoist {
+namespace {
+
+Strictness PromiseOf(const PassInfo& pass, const PassOptions& options) {
+  return {.within_rounding =
+              pass.values == KeepsValues::kWithinRounding ||
+              (!pass.rounds_under.empty() && options.flag(pass.rounds_under)),
+          .final_state_only = pass.effects == KeepsEffects::kFinalState};
+}
+
+std::string Listed(absl::Span<const std::string> names) {
+  constexpr size_t kShown = 5;
+  return absl::StrCat(
+      absl::StrJoin(names.subspan(0, kShown), ", "),
+      names.size() > kShown
+          ? absl::StrCat(" and ", names.size() - kShown, " more")
+          : "");
+}
+
+}  // namespace
+
+ValueChecker::ValueChecker(std::function<void(absl::string_view)> warn,
+                           const ObserveOptions& options)
+    : warn_(std::move(warn)), options_(options) {}
+
+absl::Status ValueChecker::BeforePass(const PassInfo& pass,
+                                      const PassOptions& options,
+                                      const Module& module) {
+  if (pass.is_pipeline) return absl::OkStatus();
+  const bool smooth = PromiseOf(pass, options).within_rounding;
+  if (!observation_ || options_.run.smooth_stand_ins != smooth) {
+    options_.run.smooth_stand_ins = smooth;
+    observation_ = Observe(module, options_);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ValueChecker::AfterPass(const PassInfo& pass,
+                                     const PassOptions& options,
+                                     const Module& module, bool changed) {
+  if (pass.is_pipeline || !observation_) return absl::OkStatus();
+  const Strictness promise = PromiseOf(pass, options);
+  // A pass that says it changed nothing is not taken at its word.
+  const Verdict verdict = CompareWith(*observation_, module, promise);
+  if (verdict.kind == Verdict::kDifferent) {
+    return absl::InternalError(
+        absl::StrCat("check failed: '", pass.name,
+                     "' changed what the module does: ", verdict.why));
+  }
+  if (verdict.kind == Verdict::kNotChecked)
+    WarnOnce(absl::StrCat("values were not checked: ", verdict.why));
+  if (!verdict.unreached_branches.empty()) {
+    WarnOnce(absl::StrCat("no input of the check reached ",
+                          Listed(verdict.unreached_branches)));
+  }
+  if (!changed) return absl::OkStatus();
+  ++(verdict.kind == Verdict::kSame ? checked_count_ : unchecked_count_);
+  // What was too big stays so; otherwise the next pass answers for itself
+  // alone.
+  const bool may_differ = promise.within_rounding || promise.final_state_only ||
+                          verdict.kind != Verdict::kSame;
+  if (may_differ && !observation_->trials.empty()) observation_.reset();
+  return absl::OkStatus();
+}
+
+void ValueChecker::WarnOnce(const std::string& text) {
+  if (absl::c_linear_search(warnings_, text)) return;
+  warnings_.push_back(text);
+  if (warn_) warn_(text);
+}
+
+}  // namespace hoist
