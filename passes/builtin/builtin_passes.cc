@@ -3,6 +3,11 @@
 #include <utility>
 #include <vector>
 
+#include "hoist/passes/conditional/conditional_passes.h"
+#include "hoist/passes/loop/loop_passes.h"
+#include "hoist/passes/placement/placement_passes.h"
+#include "hoist/passes/simplify/simplify_passes.h"
+
 namespace hoist {
 
 const PassRegistry& BuiltinPasses() {

@@ -16,6 +16,7 @@ hoist_library(
         "//parser",
         "//passes",
         "//passes/control_flow",
+        "//passes/rewrite",
         "//passes/simplify",
         "//support",
     ],

@@ -7,6 +7,7 @@
 #include "hoist/hlo/tuple_edits.h"
 #include "hoist/passes/conditional/legality.h"
 #include "hoist/passes/control_flow/conditional_edits.h"
+#include "hoist/passes/rewrite/schedule_policy.h"
 
 namespace hoist {
 namespace {
@@ -30,6 +31,7 @@ bool Canonicalize(Editor& editor, Instr conditional) {
 }  // namespace
 
 bool CanonicalizeConditionals(Module& module) {
+  if (IsFinished(module)) return false;
   Editor editor(module);
   bool changed = false;
   // Callees come first, so a branch is canonical before it is cloned.

@@ -8,7 +8,8 @@
 namespace hoist {
 
 // Makes each conditional return a tuple whose only users are
-// get-tuple-elements. Returns whether the module changed.
+// get-tuple-elements. Returns whether the module changed. One that is scheduled
+// and fused is left alone.
 bool CanonicalizeConditionals(Module& module);
 
 }  // namespace hoist

@@ -19,7 +19,6 @@
 #include "hoist/passes/conditional/cost_policy.h"
 #include "hoist/passes/conditional/explanation.h"
 #include "hoist/passes/conditional/flip_search.h"
-#include "hoist/passes/conditional/legality.h"
 #include "hoist/passes/conditional/scorers.h"
 #include "hoist/passes/conditional/search_config.h"
 #include "hoist/passes/pass.h"
@@ -159,6 +158,7 @@ absl::StatusOr<bool> RunCodeMotion(Module& module, PassContext& context) {
   HOIST_ASSIGN_OR_RETURN(const Chip* chip, ChipFor(context));
   HOIST_ASSIGN_OR_RETURN(const CodeMotionOptions options,
                          MotionOptions(given, *chip));
+  const bool was_scheduled = module.is_scheduled();
   CodeMotionResult result;
   if (given.flag("search") || !given.text("score-command").empty()) {
     const FlipSearchResult found =
@@ -169,6 +169,10 @@ absl::StatusOr<bool> RunCodeMotion(Module& module, PassContext& context) {
     result = MoveConditionalCode(module, options);
   }
   ReportMotion(result, options, context);
+  if (was_scheduled && !module.is_scheduled()) {
+    context.Warn(
+        "the schedule was dropped, since moved code may need other copies");
+  }
   return result.changed;
 }
 
@@ -254,7 +258,7 @@ std::vector<PassInfo> ConditionalPasses() {
                   "get-tuple-elements read, so that conditional-code-motion "
                   "can work on it.",
        .run = [](Module& module, PassContext&) -> absl::StatusOr<bool> {
-         return !IsFinished(module) && CanonicalizeConditionals(module);
+         return CanonicalizeConditionals(module);
        }},
       {.name = std::string(kCodeMotion),
        .summary = "Moves what all branches share out of a conditional, and its "

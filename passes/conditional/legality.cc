@@ -1,10 +1,5 @@
 #include "hoist/passes/conditional/legality.h"
 
-#include <utility>
-#include <vector>
-
-#include "absl/algorithm/container.h"
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/analysis/placement.h"
@@ -15,6 +10,7 @@
 #include "hoist/hlo/shape.h"
 #include "hoist/passes/conditional/group.h"
 #include "hoist/passes/control_flow/conditional_edits.h"
+#include "hoist/passes/rewrite/equality.h"
 
 namespace hoist {
 namespace {
@@ -98,13 +94,6 @@ bool SameOperation(Instr a, Instr b) {
 
 }  // namespace
 
-bool IsFinished(const Module& module) {
-  return module.is_scheduled() &&
-         absl::c_any_of(module.computations(), [](Computation computation) {
-           return computation.is_fusion_body();
-         });
-}
-
 absl::string_view WhyBodyIsFixed(Computation computation) {
   for (Instr caller : computation.callers()) {
     if (caller.is(Opcode::kFusion) || caller.is(Opcode::kAsyncStart)) {
@@ -128,7 +117,6 @@ absl::string_view WhyNotEligible(Instr conditional) {
 void Legality::BeginConditional(Instr conditional) {
   conditional_ = conditional;
   layouts_agree_ = LayoutsAgree(conditional);
-  if (!same_.empty()) same_ = {};
 }
 
 absl::string_view Legality::WhyNever(Instr instr, Direction direction) {
@@ -195,45 +183,12 @@ absl::string_view Legality::WhyNotAlike(Instr a, Instr b, bool swapped) {
     return "its attributes or value differ between the branches";
   }
   for (int i = 0; i < a.callee_count(); ++i) {
-    if (!SameComputation(a.callee(i), b.callee(i))) {
+    if (a.callee(i) != b.callee(i) &&
+        !SameComputation(a.callee(i), b.callee(i))) {
       return "it calls different computations in the branches";
     }
   }
   return "";
-}
-
-bool Legality::SameComputation(Computation a, Computation b) {
-  if (a == b) return true;
-  if (const auto known = same_.find({a, b}); known != same_.end()) {
-    return known->second;
-  }
-  const bool same = CompareComputations(a, b);
-  same_[{a, b}] = same;
-  return same;
-}
-
-// Walks both from their roots. Only pure computations are compared, so what
-// the roots do not reach does not matter.
-bool Legality::CompareComputations(Computation a, Computation b) {
-  if (a.execution_thread() != b.execution_thread() ||
-      a.parameter_count() != b.parameter_count() || !effects_.IsPure(a) ||
-      !effects_.IsPure(b)) {
-    return false;
-  }
-  absl::flat_hash_map<Instr, Instr> partner;
-  std::vector<std::pair<Instr, Instr>> pending = {{a.root(), b.root()}};
-  while (!pending.empty()) {
-    const auto [left, right] = pending.back();
-    pending.pop_back();
-    const auto [entry, is_new] = partner.try_emplace(left, right);
-    if (entry->second != right) return false;
-    if (!is_new) continue;
-    if (!WhyNotAlike(left, right).empty()) return false;
-    for (int i = 0; i < left.operand_count(); ++i) {
-      pending.emplace_back(left.operand(i), right.operand(i));
-    }
-  }
-  return true;
 }
 
 }  // namespace hoist

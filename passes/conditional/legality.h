@@ -4,20 +4,13 @@
 #ifndef HOIST_PASSES_CONDITIONAL_LEGALITY_H_
 #define HOIST_PASSES_CONDITIONAL_LEGALITY_H_
 
-#include <utility>
-
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/analysis/effects.h"
 #include "hoist/hlo/module.h"
+#include "hoist/hlo/shape.h"
 #include "hoist/passes/conditional/group.h"
 
 namespace hoist {
-
-// Whether the module's copies and fusions are settled, as in XLA's
-// after_optimizations dump. It runs as written, and a move would leave it short
-// of copies.
-bool IsFinished(const Module& module);
 
 // Why the conditionals in this computation must keep their form.
 absl::string_view WhyBodyIsFixed(Computation computation);
@@ -41,14 +34,11 @@ class Legality {
  private:
   absl::string_view WhyCollectiveStays(Instr instr, Direction direction);
   bool SameShape(Instr op, Shape a, Shape b) const;
-  bool SameComputation(Computation a, Computation b);
-  bool CompareComputations(Computation a, Computation b);
 
   Effects effects_;
   bool layout_sensitive_;
   Instr conditional_;
   bool layouts_agree_ = true;
-  absl::flat_hash_map<std::pair<Computation, Computation>, bool> same_;
 };
 
 }  // namespace hoist

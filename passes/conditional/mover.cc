@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/module.h"
+#include "hoist/hlo/module_config.h"
 #include "hoist/hlo/opcode.h"
 #include "hoist/passes/conditional/code_motion.h"
 #include "hoist/passes/conditional/explanation.h"
@@ -22,6 +23,7 @@
 #include "hoist/passes/conditional/search_config.h"
 #include "hoist/passes/conditional/xla_policy.h"
 #include "hoist/passes/control_flow/sink.h"
+#include "hoist/passes/rewrite/schedule_policy.h"
 #include "hoist/passes/simplify/simplify.h"
 
 namespace hoist {
@@ -196,6 +198,10 @@ bool Mover::Apply(Instr conditional, std::vector<Group> groups, Reach reach,
 
 bool Mover::Finish() {
   if (changed_) {
+    // The copies that a schedule comes with may no longer be enough.
+    if (module_.is_scheduled() && !NeedsNoCopies(module_)) {
+      module_.mutable_config().is_scheduled = false;
+    }
     RemoveDeadCode(module_);
     SimplifyTuples(module_);
     RemoveDeadCode(module_);
