@@ -35,6 +35,7 @@ struct Chip {
   // Arrays are padded to a TPU's tiles. See tiling.h.
   bool tiled = false;
 
+  bool operator==(const Chip&) const = default;
   int64_t usable_bytes() const { return memory_bytes - reserved_bytes; }
 };
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 #include "absl/strings/string_view.h"
 
@@ -45,6 +46,12 @@ struct Cost {
   // Adds the cost of running `other` so many times.
   void Add(const Cost& other, double times = 1);
 };
+
+// "1.25 ms".
+std::string FormatSeconds(double seconds);
+
+// "about 1.25 ms, an estimate; bound by matrix unit 71%, memory 29%".
+std::string DescribeTime(const Cost& cost);
 
 }  // namespace hoist
 

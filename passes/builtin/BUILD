@@ -16,5 +16,6 @@ hoist_library(
         "//passes/loop",
         "//passes/placement",
         "//passes/simplify",
+        "//passes/target",
     ],
 )

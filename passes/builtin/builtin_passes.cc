@@ -7,6 +7,7 @@
 #include "hoist/passes/loop/loop_passes.h"
 #include "hoist/passes/placement/placement_passes.h"
 #include "hoist/passes/simplify/simplify_passes.h"
+#include "hoist/passes/target/target_passes.h"
 
 namespace hoist {
 
@@ -14,8 +15,7 @@ const PassRegistry& BuiltinPasses() {
   static const PassRegistry* const kRegistry = [] {
     auto* registry = new PassRegistry;
     using Family = std::vector<PassInfo> (*)();
-    for (const Family family : std::vector<Family>{
-             ConditionalPasses, LoopPasses, PlacementPasses, SimplifyPasses}) {
+    for (const Family family : std::vector<Family>{ConditionalPasses, LoopPasses, PlacementPasses, SimplifyPasses, TargetPasses}) {
       // Only a repeated name could fail, and the manual's test would show it.
       for (PassInfo& pass : family())
         registry->Add(std::move(pass)).IgnoreError();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
 #include "hoist/cost_model/tiling.h"
 #include "hoist/hlo/attributes.h"
 #include "hoist/hlo/builder.h"
@@ -16,6 +17,7 @@
 #include "hoist/hlo/shape.h"
 #include "hoist/passes/simplify/flatten_call_graph.h"
 #include "hoist/passes/target/layout_graph.h"
+#include "hoist/support/status_macros.h"
 
 namespace hoist {
 namespace {
@@ -159,8 +161,9 @@ class LayoutWriter {
 
 }  // namespace
 
-LayoutOutcome AssignLayouts(Module& module, const LayoutOptions& options) {
-  const bool flattened = FlattenCallGraph(module);
+absl::StatusOr<LayoutOutcome> AssignLayouts(Module& module,
+                                            const LayoutOptions& options) {
+  HOIST_ASSIGN_OR_RETURN(const bool flattened, FlattenCallGraph(module));
   LayoutGraph graph = BuildLayoutGraph(module, options.keep);
   ChooseLayouts(graph);
   LayoutOutcome outcome = LayoutWriter(module, graph).Run();

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "absl/status/statusor.h"
 #include "hoist/hlo/module.h"
 
 namespace hoist {
@@ -24,7 +25,8 @@ struct LayoutOutcome {
 // Copies go where two layouts disagree. What a host call computes moves to host
 // memory. Flattens the call graph first, since each caller may want other
 // layouts.
-LayoutOutcome AssignLayouts(Module& module, const LayoutOptions& options = {});
+absl::StatusOr<LayoutOutcome> AssignLayouts(Module& module,
+                                            const LayoutOptions& options = {});
 
 }  // namespace hoist
 

@@ -265,8 +265,9 @@ class GraphBuilder {
   FirstSlot DescribeOrderKeeper(Instr instr) {
     const LayoutNode kind = FixesItsOrder(instr) ? Fixed() : Free();
     const int64_t leaves = instr.shape().leaf_count();
-    // A collective's operands have nothing to do with each other.
-    const bool by_operand = HasTrait(instr.opcode(), kCollective);
+    // Most collectives' operands have nothing to do with each other.
+    const bool by_operand =
+        HasTrait(instr.opcode(), kCollective) && !instr.is(Opcode::kAllToAll);
     const FirstSlot first =
         by_operand ? AddNodes(instr.shape(), kind) : AddAlikeNodes(instr, kind);
     for (int i = 0; i < instr.operand_count() && leaves > 0; ++i) {

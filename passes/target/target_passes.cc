@@ -10,6 +10,7 @@
 #include "hoist/passes/target/bitcasts.h"
 #include "hoist/passes/target/fusion.h"
 #include "hoist/passes/target/layout_assignment.h"
+#include "hoist/support/status_macros.h"
 
 namespace hoist {
 namespace {
@@ -20,9 +21,9 @@ const Chip& ChipOf(const PassContext& context) {
 }
 
 absl::StatusOr<bool> RunLayoutAssignment(Module& module, PassContext& context) {
-  const LayoutOutcome outcome = AssignLayouts(
-      module,
-      {.keep = context.options().flag("keep") || !ChipOf(context).tiled});
+  const bool keep = context.options().flag("keep") || !ChipOf(context).tiled;
+  HOIST_ASSIGN_OR_RETURN(const LayoutOutcome outcome,
+                         AssignLayouts(module, {.keep = keep}));
   context.Count("layout copies", outcome.copies_added);
   return outcome.changed;
 }

@@ -1,0 +1,164 @@
+#include "hoist/backend/summary.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/string_view.h"
+#include "hoist/backend/executable.h"
+#include "hoist/cost_model/chip.h"
+#include "hoist/cost_model/cost.h"
+#include "hoist/cost_model/unknowns.h"
+#include "hoist/hlo/analysis/placement.h"
+#include "hoist/hlo/buffer_plan.h"
+#include "hoist/hlo/buffers/plan_leaves.h"
+#include "hoist/hlo/layout.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/shape.h"
+#include "hoist/support/byte_size.h"
+
+namespace hoist {
+namespace {
+
+MemoryUse UseOf(const Arena& arena, const Chip& chip) {
+  const int64_t space = arena.memory_space;
+  const int64_t bytes = arena.totals.total_bytes;
+  switch (space) {
+    case kDefaultMemorySpace:
+      return {"HBM", space, bytes, chip.usable_bytes()};
+    case kVectorMemorySpace:
+      return {"vector memory", space, bytes, chip.vector_memory_bytes};
+    case kHostMemorySpace:
+      return {"host memory", space, bytes};
+    default:
+      return {absl::StrCat("memory S(", space, ")"), space, bytes};
+  }
+}
+
+void AddLine(std::string& out, absl::string_view label,
+             absl::string_view text) {
+  absl::StrAppendFormat(&out, "  %-14s %s\n", label, text);
+}
+
+std::string DescribeUse(const MemoryUse& use) {
+  const std::string bytes = FormatByteSize(use.bytes);
+  if (use.capacity == 0) return bytes;
+  return absl::StrCat(bytes, " of ", FormatByteSize(use.capacity), ": ",
+                      use.fits() ? "fits" : "does not fit");
+}
+
+// Fusion bodies and reducers are part of their caller's step.
+std::string DescribeInstructions(const Executable& executable,
+                                 const CompileHistory& history) {
+  return absl::StrCat(history.instructions_before, " -> ",
+                      executable.module.instruction_count(), ", in ",
+                      executable.plan.steps.size(), " steps");
+}
+
+std::string DescribeChanges(const CompileHistory& history) {
+  const auto moves = history.counters.find("moves");
+  std::string text = absl::StrCat(
+      "moves ", moves == history.counters.end() ? 0 : moves->second);
+  for (const auto& [name, count] : history.counters) {
+    if (count != 0 && name != "moves")
+      absl::StrAppend(&text, ", ", name, " ", count);
+  }
+  return text;
+}
+
+int64_t PaddingAtPeak(const Executable& executable) {
+  const Arena& arena = executable.plan.arenas.front();
+  int64_t padding = 0;
+  for (const PlannedBuffer& buffer : executable.plan.buffers) {
+    if (buffer.memory_space != arena.memory_space ||
+        buffer.start > arena.peak_step || buffer.end <= arena.peak_step) {
+      continue;
+    }
+    const Shape leaf = LeafShape(
+        executable.module.Get(buffer.defined_by).shape(), buffer.leaf);
+    padding = SaturatingAdd(
+        padding, std::max<int64_t>(0, buffer.size - leaf.byte_size()));
+  }
+  return padding;
+}
+
+void AddMemory(std::string& out, const Executable& executable) {
+  const std::vector<MemoryUse> uses = MemoryUseOf(executable);
+  const MemoryTotals& totals = executable.plan.arenas.front().totals;
+  const Chip& chip = executable.chip;
+  AddLine(out, uses.front().name,
+          absl::StrCat(DescribeUse(uses.front()), " (the runtime keeps ",
+                       FormatByteSize(chip.reserved_bytes), " of ",
+                       FormatByteSize(chip.memory_bytes), ")"));
+  // An output in a donated parameter's place takes nothing more.
+  const int64_t own_outputs =
+      std::max<int64_t>(0, totals.working_bytes() - totals.temp_bytes);
+  AddLine(out, "",
+          absl::StrCat("parameters ", FormatByteSize(totals.parameter_bytes),
+                       ", constants ", FormatByteSize(totals.constant_bytes),
+                       ", outputs ", FormatByteSize(own_outputs),
+                       ", temporaries ", FormatByteSize(totals.temp_bytes)));
+  if (const int64_t padding = PaddingAtPeak(executable); padding > 0) {
+    AddLine(out, "",
+            absl::StrCat("padding to tiles takes ", FormatByteSize(padding),
+                         " at the peak"));
+  }
+  for (const MemoryUse& use : uses) {
+    if (use.memory_space != kDefaultMemorySpace) {
+      AddLine(out, use.name, DescribeUse(use));
+    }
+  }
+}
+
+void AddTime(std::string& out, const Executable& executable) {
+  const Cost& cost = executable.estimate;
+  AddLine(out, "time", DescribeTime(cost));
+  if (cost.is_known()) return;
+  for (const std::string& phrase : FindUnknowns(executable.module).Describe()) {
+    AddLine(out, "unknown", phrase);
+  }
+}
+
+}  // namespace
+
+std::vector<MemoryUse> MemoryUseOf(const Executable& executable) {
+  std::vector<MemoryUse> uses;
+  uses.reserve(executable.plan.arenas.size());
+  for (const Arena& arena : executable.plan.arenas) {
+    uses.push_back(UseOf(arena, executable.chip));
+  }
+  return uses;
+}
+
+std::vector<std::string> FitWarnings(const Executable& executable) {
+  std::vector<std::string> warnings;
+  for (const MemoryUse& use : MemoryUseOf(executable)) {
+    if (use.fits()) continue;
+    warnings.push_back(absl::StrCat(
+        executable.module.name(), " does not fit ", executable.chip.name,
+        ": it needs ", FormatByteSize(use.bytes - use.capacity), " more ",
+        use.name, " than the ", FormatByteSize(use.capacity), " there is"));
+  }
+  return warnings;
+}
+
+std::string Summarize(const Executable& executable,
+                      const CompileHistory& history) {
+  std::string out = absl::StrCat(executable.module.name(), " on ",
+                                 executable.chip.name, "\n");
+  AddLine(out, "instructions", DescribeInstructions(executable, history));
+  AddLine(out, "changes", DescribeChanges(history));
+  AddMemory(out, executable);
+  AddTime(out, executable);
+  if (AwaitsPartitioning(executable.module)) {
+    AddLine(out, "sharding",
+            "not yet partitioned: values with a sharding count per device; the "
+            "rest, and the time, are global");
+  }
+  return out;
+}
+
+}  // namespace hoist

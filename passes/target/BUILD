@@ -1,0 +1,20 @@
+load("//bazel:build_defs.bzl", "hoist_library")
+
+hoist_library(
+    name = "target",
+    visibility = [
+        "//backend:__subpackages__",
+        "//passes:__subpackages__",
+        "//python:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//cost_model",
+        "//hlo",
+        "//hlo/analysis",
+        "//passes",
+        "//passes/simplify",
+        "//support",
+    ],
+)
