@@ -37,16 +37,16 @@ struct Step {
 // under a memory limit, and buffer assignment.
 // clang-format off
 constexpr Step kPipeline[] = {
-    {"optimize{target=tpu}",           IsFresh},
+    {"optimize{target=tpu for-xla=false}", IsFresh},
     // After inlining, which lets them see the whole cluster.
-    {"hoist-replica-invariant-writes", IsFresh},
-    {"extract-host-head-tail",         IsFresh},
+    {"hoist-replica-invariant-writes",     IsFresh},
+    {"extract-host-head-tail",             IsFresh},
     // Before fusion, which weighs padded sizes and absorbs the copies.
-    {"layout-assignment",              IsFresh},
-    {"layout-assignment{keep=true}",   HasClashingLayouts},
-    {"fusion",                         IsFresh},
-    {"reshapes-to-bitcasts",           IsFresh},
-    {"dce",                            IsFresh},
+    {"layout-assignment",                  IsFresh},
+    {"layout-assignment{keep=true}",       HasClashingLayouts},
+    {"fusion",                             IsFresh},
+    {"reshapes-to-bitcasts",               IsFresh},
+    {"dce",                                IsFresh},
 };
 // clang-format on
 

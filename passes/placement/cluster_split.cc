@@ -20,7 +20,7 @@ namespace {
 
 class Splitter {
  public:
-  Splitter(Editor& editor, Instr call, const InstrMap<Assignment>& assigned)
+  Splitter(Editor& editor, Instr call, const InstrMap<PartAssignment>& assigned)
       : editor_(editor),
         call_(call),
         body_(call.callee()),
@@ -32,7 +32,7 @@ class Splitter {
     for (Instr instr : order_) {
       if (PartOf(instr) == kOutside) PlaceOutside(instr);
     }
-    for (Part part : {kHead, kMiddle, kTail}) BuildCall(part);
+    for (ClusterPart part : {kHead, kMiddle, kTail}) BuildCall(part);
     for (Instr instr : order_) {
       if (PartOf(instr) == kAnywhere) PlaceOutside(instr);
     }
@@ -43,18 +43,18 @@ class Splitter {
 
  private:
   struct Value {
-    uint8_t readers = 0;  // A bit for each Part.
+    uint8_t readers = 0;  // A bit for each ClusterPart.
     bool exported = false;
     Slot slot;                     // As the old call returned it, if it did.
-    std::array<Instr, 4> in = {};  // What stands for it in each Part.
+    std::array<Instr, 4> in = {};  // What stands for it in each ClusterPart.
   };
 
-  Part PartOf(Instr instr) const { return assigned_[instr].part; }
+  ClusterPart PartOf(Instr instr) const { return assigned_[instr].part; }
   Instr SourceOf(Instr instr) const { return assigned_[instr].source; }
-  bool IsReadIn(Instr instr, Part part) {
+  bool IsReadIn(Instr instr, ClusterPart part) {
     return (values_[instr].readers & (1 << part)) != 0;
   }
-  bool BelongsIn(Instr instr, Part part) {
+  bool BelongsIn(Instr instr, ClusterPart part) {
     return PartOf(instr) == part ||
            (PartOf(instr) == kAnywhere && IsReadIn(instr, part));
   }
@@ -87,7 +87,7 @@ class Splitter {
     }
   }
 
-  void BuildCall(Part part) {
+  void BuildCall(ClusterPart part) {
     if (part != kMiddle &&
         std::none_of(order_.begin(), order_.end(),
                      [&](Instr instr) { return PartOf(instr) == part; })) {
@@ -122,7 +122,7 @@ class Splitter {
     Unpack(calls_[part], exports);
   }
 
-  std::vector<Instr> AddParameters(Part part, Computation callee) {
+  std::vector<Instr> AddParameters(ClusterPart part, Computation callee) {
     std::vector<Instr> arguments;
     for (Instr instr : order_) {
       if (!IsReadIn(instr, part) || BelongsIn(instr, part)) continue;
@@ -139,7 +139,7 @@ class Splitter {
     return arguments;
   }
 
-  void CopyInto(Instr instr, Part part, Computation callee) {
+  void CopyInto(Instr instr, ClusterPart part, Computation callee) {
     std::vector<Instr> operands;
     for (Instr operand : instr.operands()) {
       operands.push_back(values_[SourceOf(operand)].in[part]);
@@ -155,7 +155,7 @@ class Splitter {
   }
 
   // The old results first, in their order, and then what later parts read.
-  std::vector<Instr> ExportsOf(Part part) {
+  std::vector<Instr> ExportsOf(ClusterPart part) {
     std::vector<Instr> exports;
     const auto offer = [&](Instr instr, const Slot* slot) {
       Value& value = values_[instr];
@@ -274,7 +274,7 @@ class Splitter {
   const Instr call_;
   const Computation body_;
   const std::vector<Instr> order_;
-  const InstrMap<Assignment>& assigned_;
+  const InstrMap<PartAssignment>& assigned_;
   absl::flat_hash_map<Instr, Value> values_;
   std::array<Instr, kCallCount> calls_ = {};
 };
@@ -282,7 +282,7 @@ class Splitter {
 }  // namespace
 
 std::array<Instr, kCallCount> SplitCluster(
-    Editor& editor, Instr call, const InstrMap<Assignment>& assigned) {
+    Editor& editor, Instr call, const InstrMap<PartAssignment>& assigned) {
   return Splitter(editor, call, assigned).Run();
 }
 

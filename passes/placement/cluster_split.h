@@ -12,7 +12,7 @@
 
 namespace hoist {
 
-enum Part : uint8_t {
+enum ClusterPart : uint8_t {
   kHead,
   kMiddle,
   kTail,
@@ -24,8 +24,8 @@ inline constexpr int kCallCount = 3;
 inline constexpr const char* kPartNames[kCallCount] = {"host_head", "cluster",
                                                        "host_tail"};
 
-struct Assignment {
-  Part part = kAnywhere;
+struct PartAssignment {
+  ClusterPart part = kAnywhere;
   // What to read instead of it: itself, unless it is an element of a `tuple`.
   Instr source;
 };
@@ -34,7 +34,7 @@ struct Assignment {
 // calls: the middle one has the attributes of `call`, and the others, which
 // exist only if they hold something, have none.
 std::array<Instr, kCallCount> SplitCluster(
-    Editor& editor, Instr call, const InstrMap<Assignment>& assigned);
+    Editor& editor, Instr call, const InstrMap<PartAssignment>& assigned);
 
 }  // namespace hoist
 

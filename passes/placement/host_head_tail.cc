@@ -42,7 +42,7 @@ class Classifier {
   Classifier(const Module& module, bool extract_tail)
       : extract_tail_(extract_tail), assigned_(module), ties_(module) {}
 
-  const InstrMap<Assignment>& assigned() const { return assigned_; }
+  const InstrMap<PartAssignment>& assigned() const { return assigned_; }
 
   // Returns whether there is a head or a tail.
   bool Classify(Computation body) {
@@ -51,7 +51,7 @@ class Classifier {
     has_head_ = has_tail_ = false;
     for (Instr instr : order) {
       if (IsPlumbing(instr)) continue;
-      Part part = kMiddle;
+      ClusterPart part = kMiddle;
       if (RunsOnHost(instr)) part = EndFor(instr, true, extract_tail_);
       assigned_[instr].part = part;
       has_head_ |= part == kHead;
@@ -97,13 +97,13 @@ class Classifier {
     return assigned_[tuple.operand(instr.tuple_index())].source;
   }
 
-  Part EndFor(Instr instr, bool may_lead, bool may_trail) {
+  ClusterPart EndFor(Instr instr, bool may_lead, bool may_trail) {
     const Ties ties = ties_[instr];
     if (may_lead && !ties.after_device) return kHead;
     return may_trail && !ties.before_device ? kTail : kMiddle;
   }
 
-  Part PartOfPlumbing(Instr instr) {
+  ClusterPart PartOfPlumbing(Instr instr) {
     if (instr.is(Opcode::kParameter)) return kOutside;
     // Its edges need it to be in one place.
     if (instr.has_control_edges()) return EndFor(instr, has_head_, has_tail_);
@@ -115,7 +115,7 @@ class Classifier {
   }
 
   const bool extract_tail_;
-  InstrMap<Assignment> assigned_;
+  InstrMap<PartAssignment> assigned_;
   InstrMap<Ties> ties_;
   bool has_head_ = false;
   bool has_tail_ = false;
@@ -145,7 +145,7 @@ HostCalls ExtractHostHeadAndTail(Module& module, bool extract_tail) {
     }
     const std::array<Instr, kCallCount> calls =
         SplitCluster(editor, cluster.call, classifier.assigned());
-    for (Part end : {kHead, kTail}) {
+    for (ClusterPart end : {kHead, kTail}) {
       if (!calls[end]) continue;
       PutOnHost(editor, calls[end]);
       (end == kHead ? made.heads : made.tails).push_back(calls[end]);
