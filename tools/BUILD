@@ -20,3 +20,13 @@ hoist_binary(
         "//tools/reduce",
     ],
 )
+
+hoist_binary(
+    name = "hlo-pack",
+    srcs = ["hlo_pack_main.cc"],
+    static = True,
+    deps = [
+        "//tools/cli",
+        "//tools/pack",
+    ],
+)

@@ -35,8 +35,8 @@
 namespace hoist {
 namespace {
 
-using internal::DeviceMemory;
-using internal::SharingRule;
+using plan_internal::DeviceMemory;
+using plan_internal::SharingRule;
 using OpKind = BufferOp::Kind;
 using Devices = std::vector<int>;
 using Literals = std::vector<Literal>;
@@ -61,8 +61,8 @@ class ArenaRunner {
         program_(program),
         options_(options),
         kernels_(kernels),
-        map_(internal::MemoryMap::Of(program,
-                                     module.config().num_partitions > 1)),
+        map_(plan_internal::MemoryMap::Of(program,
+                                          module.config().num_partitions > 1)),
         machine_(module, options) {}
 
   absl::StatusOr<RunResult> Run(const DeviceArguments& given) {
@@ -310,7 +310,7 @@ class ArenaRunner {
   const BufferProgram& program_;
   const EvalOptions& options_;
   const Kernels& kernels_;
-  const internal::MemoryMap map_;
+  const plan_internal::MemoryMap map_;
   Machine machine_;
   std::vector<DeviceMemory> memories_;
   // By device, the last test of each loop that it is in.
@@ -339,10 +339,15 @@ absl::StatusOr<RunResult> RunInArena(const Module& module,
 }
 
 absl::Status CheckPlanByRunning(const Module& module, const BufferPlan& plan) {
+  return CheckPlanByRunning(Observe(module), module, plan);
+}
+
+absl::Status CheckPlanByRunning(const Observation& before, const Module& module,
+                                const BufferPlan& plan) {
   HOIST_ASSIGN_OR_RETURN(const BufferProgram program,
                          LowerToBuffers(module, plan));
   const Verdict verdict = CompareWith(
-      Observe(module),
+      before,
       Runner([&](const DeviceArguments& arguments, const EvalOptions& options) {
         return RunBufferProgram(module, program, arguments, options);
       }));

@@ -15,6 +15,7 @@
 #include "absl/types/span.h"
 #include "hoist/hlo/buffer_plan.h"
 #include "hoist/hlo/buffers/buffer_program.h"
+#include "hoist/hlo/evaluator/equivalence.h"
 #include "hoist/hlo/evaluator/run.h"
 #include "hoist/hlo/literal.h"
 #include "hoist/hlo/module.h"
@@ -46,6 +47,9 @@ absl::StatusOr<RunResult> RunBufferProgram(const Module& module,
 // they agree; kFailedPrecondition if not; kUnavailable if it cannot be
 // evaluated.
 absl::Status CheckPlanByRunning(const Module& module, const BufferPlan& plan);
+// The same, against what the module did before it was planned.
+absl::Status CheckPlanByRunning(const Observation& before, const Module& module,
+                                const BufferPlan& plan);
 
 }  // namespace hoist
 

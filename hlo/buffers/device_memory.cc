@@ -21,7 +21,7 @@
 #include "hoist/hlo/shape.h"
 #include "hoist/support/byte_size.h"
 
-namespace hoist::internal {
+namespace hoist::plan_internal {
 namespace {
 
 using Kind = ProgramBuffer::Kind;
@@ -273,4 +273,4 @@ absl::Status DeviceMemory::CheckAllFreed() const {
   return absl::OkStatus();
 }
 
-}  // namespace hoist::internal
+}  // namespace hoist::plan_internal

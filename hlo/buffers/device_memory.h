@@ -14,7 +14,7 @@
 #include "hoist/hlo/literal.h"
 #include "hoist/hlo/shape.h"
 
-namespace hoist::internal {
+namespace hoist::plan_internal {
 
 // The arenas of a program, end to end in one range of addresses.
 struct MemoryMap {
@@ -65,6 +65,6 @@ class DeviceMemory {
   std::map<int64_t, BufferId> filled_;  // By the address just past each.
 };
 
-}  // namespace hoist::internal
+}  // namespace hoist::plan_internal
 
 #endif  // HOIST_DEVICE_MEMORY_H_

@@ -166,7 +166,8 @@ class Lowerer {
         if (buffer != kNoBuffer) program_.buffers[buffer].reinterpreted = true;
       }
     }
-    const std::optional<int64_t> first = internal::FirstForwardedLeaf(instr);
+    const std::optional<int64_t> first =
+        plan_internal::FirstForwardedLeaf(instr);
     if (first) BindTokens(instr, BuffersOf(instr.operand(0)).subspan(*first));
     return first.has_value();
   }
@@ -238,14 +239,15 @@ class Lowerer {
     for (const Instr operand : instr.operands())
       AppendLeaves(operand, op.inputs);
     AppendLeaves(instr, op.outputs);
-    const internal::LeafRange repeated = internal::RepeatedOperands(instr);
+    const plan_internal::LeafRange repeated =
+        plan_internal::RepeatedOperands(instr);
     std::erase_if(op.outputs, [&](const BufferOperand& output) {
       return repeated.contains(output.leaf) &&
              program_.buffers[output.buffer].kind != Kind::kToken;
     });
     if (HasTrait(instr.opcode(), kEndsAsync)) {
-      if (const Instr start = internal::StartOf(instr);
-          start && internal::RepeatedOperands(start).count == 0) {
+      if (const Instr start = plan_internal::StartOf(instr);
+          start && plan_internal::RepeatedOperands(start).count == 0) {
         for (const Instr held : start.operands()) AppendLeaves(held, op.inputs);
       }
     }

@@ -20,7 +20,7 @@
 #include "hoist/hlo/shape.h"
 #include "hoist/support/status_macros.h"
 
-namespace hoist::internal {
+namespace hoist::plan_internal {
 namespace {
 
 absl::Status Fault(const Module& module, const BufferPlan& plan, int32_t buffer,
@@ -171,4 +171,4 @@ absl::Status CheckSignature(const Module& module, const BufferPlan& plan) {
   return CheckDonations(module, plan);
 }
 
-}  // namespace hoist::internal
+}  // namespace hoist::plan_internal

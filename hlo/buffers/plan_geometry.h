@@ -11,7 +11,7 @@
 #include "hoist/hlo/buffer_plan.h"
 #include "hoist/hlo/module.h"
 
-namespace hoist::internal {
+namespace hoist::plan_internal {
 
 // "the buffer of add.1".
 std::string DescribeBuffer(const Module& module, const BufferPlan& plan,
@@ -20,6 +20,6 @@ std::string DescribeBuffer(const Module& module, const BufferPlan& plan,
 absl::Status CheckPlaces(const Module& module, const BufferPlan& plan);
 absl::Status CheckSignature(const Module& module, const BufferPlan& plan);
 
-}  // namespace hoist::internal
+}  // namespace hoist::plan_internal
 
 #endif  // HOIST_PLAN_GEOMETRY_H_

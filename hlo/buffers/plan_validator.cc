@@ -30,7 +30,7 @@
 namespace hoist {
 namespace {
 
-using internal::SharingRule;
+using plan_internal::SharingRule;
 
 // One filling of a buffer. It is intact while the buffer's version is this one.
 struct Value {
@@ -61,7 +61,7 @@ class ValueTracker {
 
  private:
   std::string Describe(int32_t buffer) const {
-    return internal::DescribeBuffer(module_, plan_, buffer);
+    return plan_internal::DescribeBuffer(module_, plan_, buffer);
   }
   static absl::Status Fault(Instr instr, absl::string_view what) {
     return absl::FailedPreconditionError(absl::StrCat(instr.name(), " ", what));
@@ -124,7 +124,8 @@ class ValueTracker {
       shape = instr.sharding().ShardOf(shape);
     }
     const std::vector<Shape> leaves = shape.Leaves();
-    const internal::LeafRange repeated = internal::RepeatedOperands(instr);
+    const plan_internal::LeafRange repeated =
+        plan_internal::RepeatedOperands(instr);
     for (int64_t i = 0; i < std::ssize(leaves); ++i) {
       if (!leaves[i].is_array() || repeated.contains(i)) continue;
       const int32_t buffer = plan_.BuffersOf(instr)[i];
@@ -184,7 +185,7 @@ class ValueTracker {
   }
 
   absl::Status Step(Instr instr) {
-    if (const auto first = internal::FirstForwardedLeaf(instr)) {
+    if (const auto first = plan_internal::FirstForwardedLeaf(instr)) {
       first_value_[instr] = first_value_[instr.operand(0)] + *first;
       return absl::OkStatus();
     }
@@ -287,7 +288,7 @@ class ValueTracker {
     const int32_t step = plan_.StepOf(done);
     const Instr state = done.operand(0);
     HOIST_RETURN_IF_ERROR(ReadAll(done, state, step));
-    if (const Instr start = internal::StartOf(done)) {
+    if (const Instr start = plan_internal::StartOf(done)) {
       const absl::Span<const int32_t> leaves = plan_.BuffersOf(start);
       const absl::flat_hash_set<int32_t> own(leaves.begin(), leaves.end());
       for (const Value value : OperandValues(start)) {
@@ -296,7 +297,7 @@ class ValueTracker {
       }
     }
     std::vector<Value> values;
-    for (const int64_t leaf : internal::LeavesOfDone(done)) {
+    for (const int64_t leaf : plan_internal::LeavesOfDone(done)) {
       if (leaf >= state.shape().leaf_count()) {
         return Fault(done, "has a result that its operand does not hold");
       }
@@ -311,7 +312,8 @@ class ValueTracker {
 
   absl::Status FindTargets(Instr instr, Targets& targets) const {
     const int32_t step = plan_.StepOf(instr);
-    const internal::LeafRange repeated = internal::RepeatedOperands(instr);
+    const plan_internal::LeafRange repeated =
+        plan_internal::RepeatedOperands(instr);
     const absl::Span<const int32_t> outputs = plan_.BuffersOf(instr);
     for (int64_t leaf = 0; leaf < std::ssize(outputs); ++leaf) {
       const int32_t b = outputs[leaf];
@@ -370,7 +372,8 @@ class ValueTracker {
     HOIST_RETURN_IF_ERROR(FindTargets(instr, targets));
     HOIST_RETURN_IF_ERROR(ReadOperands(instr, targets));
     const absl::Span<const int32_t> outputs = plan_.BuffersOf(instr);
-    const internal::LeafRange repeated = internal::RepeatedOperands(instr);
+    const plan_internal::LeafRange repeated =
+        plan_internal::RepeatedOperands(instr);
     const std::vector<Value> inputs =
         repeated.count > 0 ? OperandValues(instr) : std::vector<Value>();
     for (int64_t leaf = 0; leaf < std::ssize(outputs); ++leaf) {
@@ -402,8 +405,8 @@ class ValueTracker {
 absl::Status ValidatePlan(const Module& module, const BufferPlan& plan,
                           bool padded) {
   HOIST_RETURN_IF_ERROR(CheckPlanSuits(module, plan));
-  HOIST_RETURN_IF_ERROR(internal::CheckPlaces(module, plan));
-  HOIST_RETURN_IF_ERROR(internal::CheckSignature(module, plan));
+  HOIST_RETURN_IF_ERROR(plan_internal::CheckPlaces(module, plan));
+  HOIST_RETURN_IF_ERROR(plan_internal::CheckSignature(module, plan));
   return ValueTracker(module, plan, padded).Run();
 }
 

@@ -14,7 +14,7 @@
 #include "hoist/hlo/opcode.h"
 #include "hoist/hlo/shape.h"
 
-namespace hoist::internal {
+namespace hoist::plan_internal {
 namespace {
 
 LeafRange LeavesOfElement(Shape tuple, int element) {
@@ -277,4 +277,4 @@ bool SharingRule::Allows(Pair pair) const {
   return false;
 }
 
-}  // namespace hoist::internal
+}  // namespace hoist::plan_internal

@@ -12,7 +12,7 @@
 
 #include "hoist/hlo/module.h"
 
-namespace hoist::internal {
+namespace hoist::plan_internal {
 
 struct LeafRange {
   int64_t first = 0;
@@ -59,6 +59,6 @@ class SharingRule {
   std::vector<Pair> required_;  // Sorted.
 };
 
-}  // namespace hoist::internal
+}  // namespace hoist::plan_internal
 
 #endif  // HOIST_STEP_RULES_H_
