@@ -13,6 +13,7 @@ hoist_library(
         "//hlo/verifier",
         "//passes",
         "//passes/conditional",
+        "//passes/lazy",
         "//passes/loop",
         "//passes/placement",
         "//passes/simplify",

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "hoist/passes/conditional/conditional_passes.h"
+#include "hoist/passes/lazy/lazy_passes.h"
 #include "hoist/passes/loop/loop_passes.h"
 #include "hoist/passes/placement/placement_passes.h"
 #include "hoist/passes/simplify/simplify_passes.h"
@@ -15,7 +16,9 @@ const PassRegistry& BuiltinPasses() {
   static const PassRegistry* const kRegistry = [] {
     auto* registry = new PassRegistry;
     using Family = std::vector<PassInfo> (*)();
-    for (const Family family : std::vector<Family>{ConditionalPasses, LoopPasses, PlacementPasses, SimplifyPasses, TargetPasses}) {
+    for (const Family family :
+         std::vector<Family>{ConditionalPasses, LazyPasses, LoopPasses,
+                             PlacementPasses, SimplifyPasses, TargetPasses}) {
       // Only a repeated name could fail, and the manual's test would show it.
       for (PassInfo& pass : family())
         registry->Add(std::move(pass)).IgnoreError();

@@ -1,0 +1,165 @@
+#include "hoist/passes/lazy/conditional_to_loop.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "hoist/cost_model/branch_odds.h"
+#include "hoist/hlo/analysis/effects.h"
+#include "hoist/hlo/dense_map.h"
+#include "hoist/passes/control_flow/conditional_edits.h"
+#include "hoist/passes/lazy/branch_loops.h"
+#include "hoist/passes/lazy/ownership.h"
+#include "hoist/passes/lazy/visit.h"
+
+namespace hoist {
+namespace {
+
+bool HasPlainResults(Instr conditional) {
+  const Shape shape = conditional.shape();
+  if (conditional.sharding() || conditional.has_control_edges() ||
+      !shape.is_static() || shape.depth() > 1)
+    return false;
+  const FrontendAttributes& attributes = conditional.attributes().frontend();
+  if (attributes.size() >
+      (conditional.attributes().frontend(kBranchOddsAttribute) ? 1 : 0))
+    return false;
+  for (int b = 0; b < conditional.callee_count(); ++b) {
+    const Computation branch = conditional.callee(b);
+    if (branch.root().sharding() ||
+        (shape.is_tuple() && !branch.root().is(Opcode::kTuple) &&
+         !branch.root().is(Opcode::kParameter)))
+      return false;
+  }
+  const std::vector<Shape> leaves = shape.Leaves();
+  return std::all_of(leaves.begin(), leaves.end(),
+                     [](Shape leaf) { return leaf.is_array(); });
+}
+
+class Planner {
+ public:
+  Planner(Module& module, const Target& target)
+      : effects_(module),
+        costs_(module, target.chip),
+        ownership_(module),
+        target_(target),
+        positions_(module) {}
+
+  void Enter(const std::vector<Instr>& order) {
+    for (size_t i = 0; i < order.size(); ++i) positions_[order[i]] = i;
+  }
+
+  // Fills in the plan, and says whether it is worth carrying out.
+  bool Plan(Instr conditional, BranchLoopPlan& plan) {
+    const int branches = conditional.callee_count();
+    const std::vector<Shape> shapes = conditional.shape().Leaves();
+    const std::vector<double> odds = BranchOdds(conditional);
+    absl::flat_hash_set<Instr> taken;
+    double gain = 0;
+    double filled = 0;
+    plan.homes.resize(shapes.size());
+    for (int result = 0; result < shapes.size(); ++result) {
+      const double copy =
+          costs_.MemorySeconds(2 * costs_.BytesOf(shapes[result]));
+      Instr& home = plan.homes[result];
+      double kept = 0;
+      for (int b = 0; b < branches; ++b) {
+        const Instr passed = PassedThrough(conditional, b, result);
+        if (!home && passed && passed.shape() == shapes[result] &&
+            taken.insert(passed).second)
+          home = passed;
+        if (home && passed == home) kept += odds[b];
+      }
+      if (!home) {
+        filled += copy / 2;
+      } else {
+        // What cannot be overwritten is copied first, whichever branch runs.
+        gain += DiesAt(home, conditional) ? kept * copy : (kept - 1) * copy;
+      }
+    }
+    if (gain <= 0) return false;
+
+    // One branch may run in advance instead of in a loop, if it does next to
+    // nothing.
+    for (int b = 0; b < branches && plan.eager_branch < 0; ++b) {
+      if (IsNearlyIdle(conditional, b, plan, filled)) plan.eager_branch = b;
+    }
+    const int loops = branches - (plan.eager_branch < 0 ? 0 : 1);
+    plan.guard_bodies = target_.hoists_from_loops;
+    // A loop asks its condition once more than a conditional does.
+    return gain > filled + (1.5 * loops - 1) * target_.branch_seconds;
+  }
+
+ private:
+  // Whether XLA can let the conditional's result take this value's place.
+  bool DiesAt(Instr value, Instr conditional) {
+    constexpr int kManyUses = 256;
+    if (!ownership_.Owns(value) || value.is_root() ||
+        value.use_count() > kManyUses)
+      return false;
+    const std::vector<Instr> users = value.users();
+    return std::all_of(users.begin(), users.end(), [&](Instr user) {
+      if (user == conditional ||
+          (user.is(Opcode::kTuple) && user.sole_user() == conditional &&
+           !user.is_root()))
+        return true;
+      return !user.is_root() && positions_[user] < positions_[conditional];
+    });
+  }
+
+  bool IsNearlyIdle(Instr conditional, int branch, const BranchLoopPlan& plan,
+                    double filled) {
+    const Computation body = conditional.callee(branch);
+    if (!effects_.IsPure(body)) return false;
+    double seconds = 0;
+    for (const Instr instr : body.instructions()) {
+      // Whatever it is given, it must end, and soon.
+      if (instr.callee_count() > 0 || instr.is(Opcode::kCustomCall) ||
+          instr.has_control_edges())
+        return false;
+      seconds += FusedSeconds(costs_, instr);
+    }
+    for (int result = 0; result < plan.homes.size(); ++result) {
+      const Instr home = plan.homes[result];
+      if (home && PassedThrough(conditional, branch, result) != home)
+        seconds += costs_.MemorySeconds(2 * costs_.BytesOf(home.shape()));
+    }
+    return seconds <= target_.branch_seconds / 2 + filled / 4;
+  }
+
+  Effects effects_;
+  CostModel costs_;
+  Ownership ownership_;
+  const Target& target_;
+  InstrMap<size_t> positions_;
+};
+
+}  // namespace
+
+bool ConditionalsToLoops(Module& module, const Target& target,
+                         const PassContext& context) {
+  Editor editor(module);
+  Planner planner(module, target);
+  return VisitFromEntry(
+      module, Opcode::kConditional,
+      [&](Computation /*computation*/, const std::vector<Instr>& order) {
+        planner.Enter(order);
+        bool changed = false;
+        for (const Instr instr : order) {
+          if (!instr.is(Opcode::kConditional) || instr.callee_count() < 2 ||
+              !WhyNotEditable(instr).empty() || !HasPlainResults(instr))
+            continue;
+          BranchLoopPlan plan;
+          if (!planner.Plan(instr, plan)) continue;
+          context.Remark(instr,
+                         "became a loop of zero or one trip, so that unchanged "
+                         "state is not copied");
+          context.Count("moves");
+          RewriteAsLoops(editor, instr, plan);
+          changed = true;
+        }
+        return changed;
+      });
+}
+
+}  // namespace hoist

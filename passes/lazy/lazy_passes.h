@@ -1,0 +1,17 @@
+// Internal: the passes that skip work which a run does not need, and the
+// `optimize` pipeline that is built around them.
+
+#ifndef HOIST_PASSES_LAZY_LAZY_PASSES_H_
+#define HOIST_PASSES_LAZY_LAZY_PASSES_H_
+
+#include <vector>
+
+#include "hoist/passes/pass.h"
+
+namespace hoist {
+
+std::vector<PassInfo> LazyPasses();
+
+}  // namespace hoist
+
+#endif  // HOIST_PASSES_LAZY_LAZY_PASSES_H_
