@@ -67,6 +67,33 @@ def _system_libraries_impl(ctx):
 
 _system_libraries = repository_rule(_system_libraries_impl, environ = ["CONDA_PREFIX"], local = True)
 
+_PYTHON_FOLDERS = """
+import sysconfig
+print(sysconfig.get_paths()["include"])
+try:
+    import pybind11
+    print(pybind11.get_include() + "/pybind11")
+except ImportError:
+    print("/usr/include/pybind11")
+"""
+
+def _python_headers_impl(ctx):
+    python = ctx.os.environ.get("HOIST_PYTHON", "python3")
+    result = ctx.execute([python, "-c", _PYTHON_FOLDERS])
+    folders = result.stdout.strip().split("\n")
+    if result.return_code or not ctx.path(folders[-1]).exists:
+        fail("the Python module needs pybind11 in %s (HOIST_PYTHON names another Python) %s" % (python, result.stderr))
+    ctx.symlink(folders[0], "include/python")
+    ctx.symlink(folders[1], "include/pybind11")
+    ctx.file("BUILD", 'package(default_visibility = ["//visibility:public"])' + _LIBRARY.format(
+        name = '"headers"',
+        includes = ["include", "include/python"],
+        defines = [],
+        linkopts = [],
+    ))
+
+_python_headers = repository_rule(_python_headers_impl, environ = ["HOIST_PYTHON"], local = True)
+
 def _stub_impl(ctx):
     for path, text in ctx.attr.files.items():
         ctx.file(path, text)
@@ -96,6 +123,8 @@ def hoist_dependencies(offline = True):
     """
     if not native.existing_rule("hoist_system"):
         _system_libraries(name = "hoist_system")
+    if not native.existing_rule("hoist_python"):
+        _python_headers(name = "hoist_python")
     if offline:
         for name, files in _offline_stubs().items():
             if not native.existing_rule(name):

@@ -17,25 +17,12 @@
 #include "hoist/tools/cli/console.h"
 #include "hoist/tools/opt/command_line.h"
 #include "hoist/tools/opt/run_job.h"
-#include "hoist/tools/stages/cost/cost_stages.h"
-#include "hoist/tools/stages/memory/memory_stages.h"
-#include "hoist/tools/stages/page/page_stages.h"
-#include "hoist/tools/stages/value/value_stages.h"
+#include "hoist/tools/opt/stages.h"
 
 namespace hoist {
 namespace {
 
 constexpr absl::string_view kPartMarker = "// -----";
-
-std::vector<Stage> AllStages() {
-  std::vector<Stage> stages = {
-      {.name = "hlo", .summary = "The module. The default."}};
-  for (const auto& group :
-       {MemoryStages(), CostStages(), ValueStages(), PageStages()}) {
-    stages.insert(stages.end(), group.begin(), group.end());
-  }
-  return stages;
-}
 
 struct Part {
   size_t lines_before = 0;

@@ -143,8 +143,7 @@ absl::Status VerifyOutput(Job& job) {
 
 }  // namespace
 
-absl::StatusOr<std::string> RunJob(Job& job, Loader load, int number,
-                                   const Stage& stage, OutputFile& output) {
+absl::StatusOr<std::string> PrepareJob(Job& job, Loader load, int number, const Stage& stage) {
   const Flags& flags = job.flags;
   HOIST_RETURN_IF_ERROR(Load(job, load));
   job.environment = {.chip = job.chip ? &*job.chip : nullptr,
@@ -155,7 +154,12 @@ absl::StatusOr<std::string> RunJob(Job& job, Loader load, int number,
   HOIST_ASSIGN_OR_RETURN(std::string summary,
                          TransformObserved(job, number, stage));
   HOIST_RETURN_IF_ERROR(VerifyOutput(job));
+  return summary;
+}
 
+absl::StatusOr<std::string> RunJob(Job& job, Loader load, int number, const Stage& stage, OutputFile& output) {
+  const Flags& flags = job.flags;
+  HOIST_ASSIGN_OR_RETURN(std::string summary, PrepareJob(job, load, number, stage));
   std::string text;
   if (stage.run) {
     HOIST_ASSIGN_OR_RETURN(text, stage.run(job));

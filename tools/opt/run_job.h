@@ -3,6 +3,8 @@
 #ifndef HOIST_TOOLS_OPT_RUN_JOB_H_
 #define HOIST_TOOLS_OPT_RUN_JOB_H_
 
+#include <string>
+
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -17,6 +19,9 @@ using Loader =
 
 // Returns the summary, if there is one, to show once the output is safe.
 // `number` counts the parts of a split file.
+absl::StatusOr<std::string> PrepareJob(Job& job, Loader load, int number, const Stage& stage);
+
+// PrepareJob, which loads, verifies and transforms, and then the output.
 absl::StatusOr<std::string> RunJob(Job& job, Loader load, int number,
                                    const Stage& stage, OutputFile& output);
 
