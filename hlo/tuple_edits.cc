@@ -47,12 +47,18 @@ void SetShardyLeaves(Editor& editor, Instr value,
   editor.SetAttributes(value, attributes);
 }
 
+bool LacksShardy(const Slot& slot) {
+  return slot.shardy.size() < slot.shape.leaf_count();
+}
+
 // Open leaves borrow their mesh from another slot, or from the old leaves.
 std::vector<std::string> MergeShardy(absl::Span<const Slot> slots,
                                      absl::Span<const std::string> old) {
   const auto known = absl::c_find_if(
       slots, [](const Slot& slot) { return !slot.shardy.empty(); });
-  if (known == slots.end() && old.empty()) return {};
+  if (old.empty() &&
+      (known == slots.end() || absl::c_any_of(slots, LacksShardy)))
+    return {};
   const std::string& sibling = known == slots.end() ? old[0] : known->shardy[0];
   std::vector<std::string> leaves;
   for (const Slot& slot : slots) {
@@ -98,13 +104,13 @@ Sharding MergeShardings(Instr tuple, Shape shape,
   if (slots.empty()) return Sharding::Tuple({Filler(old)});
   std::vector<Sharding> leaves = LeavesOf(ShardingOfTuple(shape, elements));
   leaves.resize(ShardingLeafCount(shape), Sharding::Unknown());
-  const bool may_stay_open = tuple.is(Opcode::kTuple) ||
-                             tuple.is(Opcode::kParameter) ||
-                             absl::c_any_of(old, IsOpen);
-  if (!may_stay_open && absl::c_any_of(leaves, IsOpen)) {
-    // Forcing the open leaves to be replicated would cost all-gathers.
+  if (absl::c_any_of(leaves, IsOpen)) {
+    // The values keep their own, and propagation does the rest.
     if (old.empty()) return {};
-    absl::c_replace_if(leaves, IsOpen, Filler(old));
+    if (!tuple.is(Opcode::kTuple) && !tuple.is(Opcode::kParameter) &&
+        absl::c_none_of(old, IsOpen)) {
+      absl::c_replace_if(leaves, IsOpen, Filler(old));
+    }
   }
   return Sharding::Tuple(leaves);
 }

@@ -35,11 +35,11 @@ void SetSlot(Editor& editor, Instr value, const Slot& slot);
 // Gives an array that has no sharding of its own that of a slot it stood in.
 void InheritSharding(Editor& editor, Instr value, const Slot& slot);
 
-// Makes the instruction a tuple of these slots. What had a sharding is not left
-// without one. Where only some slots have one, the rest are left open: {?} for
-// Shardy, and {unknown} for GSPMD on a `tuple` or a parameter. XLA aborts on an
-// {unknown} leaf of a conditional, so other ops get {replicated} there, or stay
-// unsharded if they were. A tuple parameter gains no Shardy attribute, which
+// Makes the instruction a tuple of these slots. What had no sharding gains one
+// only if every slot has one. What had one is not left without: slots that have
+// none are left open, as {?} for Shardy and {unknown} for GSPMD. XLA aborts on
+// an {unknown} leaf of a conditional, so ops other than `tuple` and parameter
+// get {replicated} there. A tuple parameter gains no Shardy attribute, which
 // XLA refuses.
 void SetSlots(Editor& editor, Instr tuple, absl::Span<const Slot> slots);
 

@@ -147,9 +147,9 @@ void ReportMotion(const CodeMotionResult& result,
   }
   context.Count("moves", moves);
   if (options.search_config.last_index() >= eligible) {
-    context.Warn(absl::StrCat("the search config has index ",
-                              options.search_config.last_index(), ", but ",
-                              eligible, " conditionals are eligible"));
+    context.Warn(absl::StrCat(
+        "the search config has index ", options.search_config.last_index(),
+        ", but the number of eligible conditionals is ", eligible));
   }
 }
 

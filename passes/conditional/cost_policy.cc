@@ -110,14 +110,17 @@ class CostPolicy : public MotionPolicy {
            (users_fuse && FusesIntoUsers(result) && OtherUsersFuse(result));
   }
 
-  // What one copy fewer of it is worth.
+  // What one copy fewer of it is worth. Outside, work is also open to CSE and
+  // to hoisting from loops, which for dear work makes up for holding its
+  // result.
   double CodeSeconds(Instr instr) const {
     if (IsFreeToCopy(instr) || instr.is(Opcode::kTuple) ||
         instr.is(Opcode::kGetTupleElement) || instr.is(Opcode::kBroadcast) ||
         instr.is(Opcode::kReshape) || instr.is(Opcode::kBitcast)) {
       return 0;
     }
-    return model_.MemorySeconds(kBytesPerInstruction);
+    return model_.MemorySeconds(kBytesPerInstruction +
+                                (FusesOperands(instr) ? 0 : BytesOf(instr)));
   }
 
   double WorkSeconds(Instr instr) {
@@ -221,8 +224,7 @@ class CostPolicy : public MotionPolicy {
     std::vector<Gain> prices;
     for (int n = 0; n < group.nodes.size(); ++n) {
       const Instr value = group.nodes[n].instr();
-      const bool is_operand = value.sole_user() == conditional_ &&
-                              static_cast<bool>(value.sole_user());
+      const bool is_operand = value.sole_user() == conditional_;
       // What others read too is alive around here anyway.
       const bool held = !IsPassedThrough(value) &&
                         (is_operand || reads[n] == value.use_count());
@@ -265,12 +267,7 @@ class CostPolicy : public MotionPolicy {
       for (int operand : node.operands) {
         if (--uses_left[operand] == 0) Add(gains[member], prices[operand], +1);
       }
-      // Outside, dear work is also open to CSE and to hoisting from loops.
-      const double dear =
-          stored || FusesIntoUsers(node.instr()) ? 0 : prices[member].seconds;
-      gains[member].seconds +=
-          other_branches() * CodeSeconds(node.instr()) + dear;
-      prices[member].seconds -= dear;
+      gains[member].seconds += other_branches() * CodeSeconds(node.instr());
     }
     return gains;
   }

@@ -136,6 +136,11 @@ class OutGrower {
   absl::string_view Obstacle(int node, const Row& row,
                              std::vector<bool>& swapped) {
     for (int b = 1; b < row.size(); ++b) {
+      // One result's layout or sharding need not hold up the others.
+      if (node == 0 && finder_.extended() && row[0].is(Opcode::kTuple) &&
+          row[b].is(Opcode::kTuple)) {
+        continue;
+      }
       swapped[b] = IsBetterSwapped(row[0], b, row[b]);
       const absl::string_view why =
           finder_.legality().WhyNotAlike(row[0], row[b], swapped[b]);

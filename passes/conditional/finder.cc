@@ -69,9 +69,10 @@ Group Finder::Grow(Direction direction, absl::FunctionRef<void(Group&)> grow) {
 bool Finder::Admit(Group& group, int node, absl::string_view obstacle,
                    GroupNode::Role role) {
   GroupNode& candidate = group.nodes[node];
-  for (Instr instr : candidate.instrs) {
-    candidate.why = legality_.WhyNever(instr, group.direction);
-    if (!candidate.why.empty()) return false;
+  candidate.why = legality_.WhyNever(candidate.instr(), group.direction);
+  if (!candidate.why.empty()) return false;
+  for (int b = 1; b < candidate.instrs.size() && obstacle.empty(); ++b) {
+    obstacle = legality_.WhyNever(candidate.instrs[b], group.direction);
   }
   if (obstacle.empty() && left_.contains(candidate.instr())) {
     obstacle = "the group is better without it";

@@ -67,6 +67,11 @@ void SetParameterSlots(Editor& editor, Instr parameter,
   SetSlots(editor, parameter, slots);
 }
 
+void FillIn(Slot& slot, const Slot& from) {
+  if (!slot.sharding) slot.sharding = from.sharding;
+  if (slot.shardy.empty()) slot.shardy = from.shardy;
+}
+
 // The slot of result `index`, by what the branches put there. Where they
 // disagree, a conditional without a sharding leaves the choice to propagation.
 Slot SlotFromBranches(Instr conditional, int index) {
@@ -74,8 +79,7 @@ Slot SlotFromBranches(Instr conditional, int index) {
   bool agree = true;
   for (int b = 1; b < conditional.callee_count(); ++b) {
     Slot other = SlotOf(conditional.callee(b).root().operand(index));
-    if (!slot.sharding) slot.sharding = other.sharding;
-    if (slot.shardy.empty()) slot.shardy = other.shardy;
+    FillIn(slot, other);
     agree &= !other.sharding || other.sharding == slot.sharding;
     agree &= other.shardy.empty() || other.shardy == slot.shardy;
   }
@@ -99,8 +103,10 @@ void KeepReaders(Editor& editor, Instr tuple, absl::Span<const int> kept) {
 
 // By position, since one value may stand in two slots with two shardings.
 void KeepElements(Editor& editor, Instr tuple, absl::Span<const int> kept) {
-  const std::vector<Slot> slots = Pick(SlotsOf(tuple), kept);
+  std::vector<Slot> slots = Pick(SlotsOf(tuple), kept);
   editor.SetOperands(tuple, Pick(tuple.operands().ToVector(), kept));
+  for (int i = 0; i < slots.size(); ++i)
+    FillIn(slots[i], SlotOf(tuple.operand(i)));
   SetSlots(editor, tuple, slots);
 }
 
@@ -218,12 +224,9 @@ void KeepResults(Editor& editor, Instr conditional,
   for (int b = 0; b < conditional.callee_count(); ++b) {
     KeepElements(editor, conditional.callee(b).root(), kept);
   }
-  if (!conditional.sharding()) {
-    // The results without a sharding may all have gone.
-    for (int i = 0; i < slots.size(); ++i) {
-      slots[i].sharding = SlotFromBranches(conditional, i).sharding;
-    }
-  }
+  // The results that kept it from having a sharding may all have gone.
+  for (int i = 0; i < slots.size(); ++i)
+    FillIn(slots[i], SlotFromBranches(conditional, i));
   SetSlots(editor, conditional, slots);
 }
 
@@ -287,8 +290,12 @@ void KeepOperands(Editor& editor, Instr conditional, int branch,
                   absl::Span<const int> kept) {
   const Instr parameter = conditional.callee(branch).parameter(0);
   KeepReaders(editor, parameter, kept);
-  SetParameterSlots(editor, parameter, Pick(SlotsOf(parameter), kept));
-  KeepElements(editor, conditional.operand(branch + 1), kept);
+  const Instr tuple = conditional.operand(branch + 1);
+  KeepElements(editor, tuple, kept);
+  std::vector<Slot> slots = Pick(SlotsOf(parameter), kept);
+  for (int i = 0; i < slots.size(); ++i)
+    FillIn(slots[i], SlotOf(tuple.operand(i)));
+  SetParameterSlots(editor, parameter, slots);
 }
 
 Instr OuterValue(Instr conditional, int branch, Instr inner) {
