@@ -43,6 +43,32 @@ absl::string_view DefaultComparisonType(ElementType type) {
   return IsSignedInteger(type) ? "SIGNED" : "UNSIGNED";
 }
 
+// XLA gives these ops their shapes, whatever was written.
+Shape ImposedShape(const InstrSpec& spec) {
+  const auto transfer = [](Shape data) {
+    return Shape::Tuple(
+        {data, Shape::Scalar(ElementType::kU32), Shape::Token()});
+  };
+  switch (spec.opcode) {
+    case Opcode::kAfterAll:
+    case Opcode::kOutfeed:
+    case Opcode::kSendDone:
+      return Shape::Token();
+    case Opcode::kSend:
+      return transfer(spec.operands[0].shape());
+    case Opcode::kRecv:
+      return spec.shape && spec.shape.is_tuple() && spec.shape.tuple_size() > 0
+                 ? transfer(spec.shape.element(0))
+                 : spec.shape;
+    case Opcode::kRecvDone: {
+      const Shape data = spec.operands[0].shape().At({0});
+      return data ? Shape::Tuple({data, Shape::Token()}) : spec.shape;
+    }
+    default:
+      return spec.shape;
+  }
+}
+
 }  // namespace
 
 void ComputationReader::Begin(absl::string_view name, bool exact) {
@@ -317,13 +343,15 @@ void ComputationReader::Complete(const OperationHead& head, InstrSpec& spec) {
       edited.SetShapes(Attr::kOutfeedShape, {spec.operands[0].shape()});
     });
   }
-  // XLA makes these tokens, whatever was written.
-  if (!head.is_wrapped &&
-      (spec.opcode == Opcode::kSendDone || spec.opcode == Opcode::kOutfeed ||
-       spec.opcode == Opcode::kAfterAll)) {
-    spec.shape = Shape::Token();
+  if (!head.is_wrapped) spec.shape = ImposedShape(spec);
+  if (!spec.shape) Infer(head, spec);
+  if (spec.shape && (spec.shape.depth() > kMaxTupleDepth ||
+                     spec.shape.leaf_count() > kMaxTupleLeaves)) {
+    in_.FailAt(head.word.data(), "this shape is past the limits on tuples");
   }
-  if (spec.shape) return;
+}
+
+void ComputationReader::Infer(const OperationHead& head, InstrSpec& spec) {
   std::vector<Shape> shapes;
   for (const Instr operand : spec.operands) shapes.push_back(operand.shape());
   const Attributes none;
@@ -337,9 +365,6 @@ void ComputationReader::Complete(const OperationHead& head, InstrSpec& spec) {
     in_.FailAt(head.word.data(),
                absl::StrCat("cannot infer the shape of this ", head.word, ": ",
                             inferred.status().message()));
-  } else if (inferred->depth() > kMaxTupleDepth ||
-             inferred->leaf_count() > kMaxTupleLeaves) {
-    in_.FailAt(head.word.data(), "this shape is past the limits on tuples");
   } else {
     spec.shape = *inferred;
   }

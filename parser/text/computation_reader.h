@@ -43,6 +43,7 @@ class ComputationReader {
   void CheckOperands(const OperationHead& head,
                      absl::Span<const Instr> operands);
   void Complete(const OperationHead& head, InstrSpec& spec);
+  void Infer(const OperationHead& head, InstrSpec& spec);
   bool Nest();
 
   ReadContext& context_;

@@ -190,9 +190,14 @@ void ReadStackFrames(Cursor& in, StackFrames& tables) {
   ReadTable(in, "StackFrames", tables.frames, [&](StackFrames::Frame& row) {
     ReadRowFields(in, {{"file_location_id", &row.location},
                        {"parent_frame_id", &row.parent}});
-    // Text has each parent's id plus one.
-    row.parent = std::max(row.parent - 1, 0);
   });
+  // Today's XLA writes each parent's id plus one, and so never 0.
+  tables.parents_written_plainly =
+      std::ranges::count(tables.frames, 0, &StackFrames::Frame::parent) != 0;
+  for (StackFrames::Frame& row : tables.frames) {
+    row.parent =
+        std::max(row.parent - (tables.parents_written_plainly ? 0 : 1), 0);
+  }
 }
 
 }  // namespace hoist::text

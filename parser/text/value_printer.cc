@@ -360,8 +360,9 @@ void AppendStackFrames(const StackFrames& tables, std::string& out) {
               " end_column=", row.end_column, "}");
   });
   append_table("StackFrames", tables.frames, [&](const auto& row) {
-    StrAppend(&out, "{file_location_id=", row.location,
-              " parent_frame_id=", int64_t{row.parent} + 1, "}");
+    StrAppend(&out, "{file_location_id=", row.location, " parent_frame_id=",
+              int64_t{row.parent} + (tables.parents_written_plainly ? 0 : 1),
+              "}");
   });
   out += '\n';
 }
