@@ -145,7 +145,10 @@ class Rewriter {
     for (int i = 0; i < caller.callee_count(); ++i) {
       const Computation callee = caller.callee(i);
       Settle(callee);
-      if (!options_.merge_equal) continue;
+      if (!options_.merge_equal ||
+          (!options_.share_bodies && HasTrait(caller.opcode(), kControlFlow))) {
+        continue;
+      }
       const Computation equal = tables_.Representative(caller, i);
       if (equal == callee) continue;
       quiet_editor_.SetCallee(caller, i, equal);

@@ -18,6 +18,8 @@ struct RewriteOptions {
   bool remove_dead = false;
   // Merge equal instructions and equal computations.
   bool merge_equal = false;
+  // Among those computations are the callees of calls, loops and conditionals.
+  bool share_bodies = true;
 };
 
 struct RewriteResult {

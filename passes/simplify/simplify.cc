@@ -23,6 +23,7 @@ struct Part {
 constexpr Part kParts[] = {
     {"call-inliner", AddCallRules},
     {"tuple-simplifier", AddTupleRules},
+    {"constant_folding", AddConstantFoldingRules},
     {"algsimp", AddAlgebraRules},
     {"simplify-conditional", AddConditionalRules},
     {"simplify-conditional", AddBranchConstantRules},
@@ -43,8 +44,10 @@ bool RemoveDeadCode(Module& module) {
   return Rewrite(module, {}, {.remove_dead = true}).changed;
 }
 
-bool EliminateCommonSubexpressions(Module& module) {
-  return Rewrite(module, {}, {.merge_equal = true}).changed;
+bool EliminateCommonSubexpressions(Module& module, bool share_bodies) {
+  return Rewrite(module, {},
+                 {.merge_equal = true, .share_bodies = share_bodies})
+      .changed;
 }
 
 bool SimplifyTuples(Module& module) {
@@ -58,7 +61,16 @@ bool Simplify(Module& module, bool fast_math) {
   return Rewrite(module, simplifier.rules, simplifier.options).changed;
 }
 
-void AddAlgebraRules(RuleSet& /*rules*/) {}
+void AddAlgebraRules(RuleSet& rules) {
+  AddArithmeticRules(rules);
+  AddLogicRules(rules);
+  AddConvertRules(rules);
+  AddBroadcastRules(rules);
+  AddFastMathRules(rules);
+  AddMovementRules(rules);
+  AddComposeSlicesRules(rules);
+  AddReductionRules(rules);
+}
 
 Simplifier MakeSimplifier(bool fast_math,
                           absl::Span<const std::string> disabled_passes) {

@@ -15,7 +15,8 @@
 namespace hoist {
 
 bool RemoveDeadCode(Module& module);
-bool EliminateCommonSubexpressions(Module& module);
+// Without `share_bodies`, equal loop bodies and branches stay apart.
+bool EliminateCommonSubexpressions(Module& module, bool share_bodies = true);
 bool SimplifyTuples(Module& module);
 bool InlineCalls(Module& module);
 bool Simplify(Module& module, bool fast_math = false);

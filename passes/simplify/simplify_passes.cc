@@ -71,7 +71,7 @@ std::vector<PassInfo> SimplifyPasses() {
        .summary = "Turns a chain of slices, dynamic slices, transposes, "
                   "broadcasts and unit reshapes into one access to the "
                   "original array.",
-       .run = PassOfRules(AddAlgebraRules)},
+       .run = PassOfRules(AddComposeSlicesRules)},
       {.name = "conditional-to-select",
        .summary = "Computes all branches of a cheap, pure conditional and "
                   "selects among the results.",
@@ -84,7 +84,7 @@ std::vector<PassInfo> SimplifyPasses() {
       {.name = "constant_folding",
        .summary = "Evaluates instructions whose operands are constants, within "
                   "a budget of work and size.",
-       .run = PassOfRules(AddNoRules)},
+       .run = PassOfRules(AddConstantFoldingRules)},
       {.name = "cse",
        .summary = "Merges equal instructions and equal computations.",
        .run = PassOfRules(AddNoRules, {.merge_equal = true})},

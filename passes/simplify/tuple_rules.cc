@@ -31,7 +31,8 @@ bool CanForward(Instr original, Instr value) {
 bool ElementOfTuple(RuleContext& context, Instr reader) {
   const Instr tuple = reader.operand(0);
   if (!tuple.is(Opcode::kTuple) || !IsFreePlumbing(tuple) ||
-      !IsFreePlumbing(reader) || HasShardySharding(tuple)) {
+      !IsFreePlumbing(reader) || HasShardySharding(tuple) ||
+      reader.parent().is_fusion_body()) {
     return false;
   }
   const Instr value = tuple.operand(reader.tuple_index());
