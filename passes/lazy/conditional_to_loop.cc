@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "hoist/cost_model/branch_odds.h"
 #include "hoist/hlo/analysis/effects.h"
+#include "hoist/hlo/builder.h"
 #include "hoist/hlo/dense_map.h"
 #include "hoist/passes/control_flow/conditional_edits.h"
 #include "hoist/passes/lazy/branch_loops.h"
@@ -34,6 +36,41 @@ bool HasPlainResults(Instr conditional) {
   const std::vector<Shape> leaves = shape.Leaves();
   return std::all_of(leaves.begin(), leaves.end(),
                      [](Shape leaf) { return leaf.is_array(); });
+}
+
+// Where a branch is passed some tuple whole, such as a loop's state, passes it
+// a `tuple` of the elements instead, so that each has an instruction to name
+// it.
+void SpellOutOperands(Editor& editor, Instr conditional) {
+  absl::flat_hash_map<Instr, Instr> spelled;
+  for (int slot = 1; slot < conditional.operand_count(); ++slot) {
+    const Instr whole = conditional.operand(slot);
+    if (!whole.shape().is_tuple() || whole.is(Opcode::kTuple)) continue;
+    Instr& tuple = spelled[whole];
+    if (!tuple) {
+      Builder build(editor, conditional.parent());
+      std::vector<Instr> elements(whole.shape().tuple_size());
+      for (const Instr reader : whole.users()) {
+        if (reader.is(Opcode::kGetTupleElement))
+          elements[reader.tuple_index()] = reader;
+      }
+      for (int i = 0; i < elements.size(); ++i) {
+        if (!elements[i]) elements[i] = build.GetTupleElement(whole, i);
+      }
+      tuple = build.Tuple(elements);
+    }
+    editor.SetOperand(conditional, slot, tuple);
+  }
+}
+
+// Undoes that, removing whatever was added from `first_added` on.
+void RestoreOperands(Editor& editor, Instr conditional,
+                     const std::vector<Instr>& operands, uint32_t first_added) {
+  editor.SetOperands(conditional, operands);
+  for (uint32_t index = editor.module().instruction_limit();
+       index > first_added; --index) {
+    editor.Remove(editor.module().Get(InstrId{index - 1}));
+  }
 }
 
 class Planner {
@@ -150,7 +187,13 @@ bool ConditionalsToLoops(Module& module, const Target& target,
               !WhyNotEditable(instr).empty() || !HasPlainResults(instr))
             continue;
           BranchLoopPlan plan;
-          if (!planner.Plan(instr, plan)) continue;
+          const std::vector<Instr> operands = instr.operands().ToVector();
+          const uint32_t first_added = module.instruction_limit();
+          SpellOutOperands(editor, instr);
+          if (!planner.Plan(instr, plan)) {
+            RestoreOperands(editor, instr, operands, first_added);
+            continue;
+          }
           context.Remark(instr,
                          "became a loop of zero or one trip, so that unchanged "
                          "state is not copied");

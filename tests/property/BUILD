@@ -1,0 +1,10 @@
+load("//bazel:build_defs.bzl", "hoist_test")
+
+hoist_test(
+    name = "property_test",
+    deps = [
+        "//tests/evaluator:broken_passes",
+        "//tests/random",
+        "//tests/util",
+    ],
+)

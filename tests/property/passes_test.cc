@@ -1,0 +1,142 @@
+// Every registered pass and pipeline, with every option that is a switch or a
+// choice, on random modules. HOIST_CASES sets how many.
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "hoist/hlo/verifier/verifier.h"
+#include "hoist/parser/text_parser.h"
+#include "hoist/parser/text_printer.h"
+#include "hoist/passes/builtin/builtin_passes.h"
+#include "hoist/passes/builtin/verify_each.h"
+#include "hoist/passes/check/value_checker.h"
+#include "hoist/passes/pipeline.h"
+#include "hoist/tests/evaluator/broken_passes.h"
+#include "hoist/tests/random/random_module.h"
+#include "hoist/tests/util/test_util.h"
+
+namespace hoist {
+namespace {
+
+// HOIST_FIRST_CASE, so that a long run can be split, or one seed tried again.
+int64_t FirstCase() {
+  const char* first = std::getenv("HOIST_FIRST_CASE");
+  return first == nullptr ? 0 : std::strtoll(first, nullptr, 10);
+}
+
+// The pass by itself, then with one option changed at a time.
+std::vector<std::string> Spellings(const PassInfo& pass) {
+  std::vector<std::string> spellings = {pass.name};
+  for (const OptionInfo& option : pass.options) {
+    std::vector<std::string> values = option.choices;
+    if (option.type == OptionInfo::kBool) values = {"true", "false"};
+    for (const std::string& value : values) {
+      if (value != option.default_value)
+        spellings.push_back(
+            absl::StrCat(pass.name, "{", option.name, "=", value, "}"));
+    }
+  }
+  return spellings;
+}
+
+// Runs pipelines on copies of one module, which is evaluated only once.
+class Subject {
+ public:
+  explicit Subject(uint64_t seed)
+      : module_(RandomModule(seed)),
+        checker_([](absl::string_view /*warning*/) {}) {
+    status_ = checker_.BeforePass({}, {}, module_);
+  }
+
+  absl::Status Try(const std::string& passes, const PassRegistry& registry) {
+    if (!status_.ok()) return status_;
+    const absl::StatusOr<Pipeline> pipeline = Pipeline::Parse(passes, registry);
+    if (!pipeline.ok()) return pipeline.status();
+    Module module = module_;
+    ValueChecker checker = checker_;
+    VerifyEach verifier;
+    const absl::StatusOr<bool> changed =
+        pipeline->Run(module, {.observers = {&checker, &verifier}});
+    checked_ += checker.checked_count();
+    unchecked_ += checker.unchecked_count();
+    if (changed.ok() && !*changed &&
+        module.instruction_count() > module_.instruction_count()) {
+      return absl::InternalError(
+          "it added instructions, but reported no change");
+    }
+    return changed.status();
+  }
+
+  int64_t checked() const { return checked_; }
+  int64_t unchecked() const { return unchecked_; }
+
+ private:
+  Module module_;
+  ValueChecker checker_;
+  absl::Status status_;
+  int64_t checked_ = 0;
+  int64_t unchecked_ = 0;
+};
+
+TEST(RandomModules, AreValidAndSurviveText) {
+  for (int64_t seed = 0; seed < 500; ++seed) {
+    const Module module = RandomModule(seed);
+    ASSERT_OK(Verify(module)) << "seed " << seed;
+    const std::string text = PrintModule(module);
+    ASSERT_EQ(PrintModule(VerifiedModule(text)), text) << "seed " << seed;
+  }
+}
+
+TEST(EveryPass, KeepsWhatItsRowPromises) {
+  std::vector<std::vector<std::string>> spellings;
+  for (const PassInfo* pass : BuiltinPasses().passes())
+    spellings.push_back(Spellings(*pass));
+  int64_t checked = 0;
+  int64_t unchecked = 0;
+  int failures = 0;
+  for (int64_t seed = FirstCase();
+       seed < FirstCase() + CaseCount(400) && failures < 10; ++seed) {
+    Subject subject(seed);
+    for (const std::vector<std::string>& ways : spellings) {
+      // Half the modules meet the defaults, and the rest take turns at options.
+      const std::string& passes =
+          ways[seed % 2 == 0 ? 0 : seed / 2 % ways.size()];
+      const absl::Status status = subject.Try(passes, BuiltinPasses());
+      EXPECT_OK(status) << "seed " << seed << ", " << passes;
+      failures += status.ok() ? 0 : 1;
+    }
+    checked += subject.checked();
+    unchecked += subject.unchecked();
+  }
+  RecordProperty("checked", absl::StrCat(checked));
+  EXPECT_GT(checked, 100 * unchecked)
+      << "too many changes could not be evaluated";
+}
+
+TEST(EveryPass, IsCaughtIfBroken) {
+  PassRegistry registry;
+  for (PassInfo& pass : BrokenPasses()) ASSERT_OK(registry.Add(pass));
+  for (const PassInfo* pass : registry.passes()) {
+    absl::Status status;
+    for (int64_t seed = 0; seed < 400 && status.ok(); ++seed)
+      status = Subject(seed).Try(pass->name, registry);
+    EXPECT_THAT(std::string(status.message()), testing::HasSubstr(pass->name));
+    EXPECT_THAT(std::string(status.message()),
+                testing::Not(testing::HasSubstr("invalid")));
+  }
+}
+
+TEST(Optimize, LeavesItsOwnOutputAlone) {
+  for (int64_t seed = 0; seed < 200; ++seed) {
+    Module module = RandomModule(seed);
+    const Pipeline settle =
+        Pipeline::Parse("fixed-point(optimize)", BuiltinPasses()).value();
+    EXPECT_OK(settle.Run(module)) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace hoist
