@@ -50,8 +50,9 @@ bool AtInstruction(Cursor& in) {
 }
 
 bool HasSignature(Computation computation, const ModuleConfig& config) {
-  return computation.parameter_count() ==
-             config.entry_parameter_shapes.size() &&
+  return std::ranges::equal(computation.parameters(),
+                            config.entry_parameter_shapes, text::Resembles,
+                            &Instr::shape) &&
          text::Resembles(computation.root().shape(), config.entry_result_shape);
 }
 

@@ -111,13 +111,21 @@ std::string PrintInstruction(Instr instr, const PrintOptions& options) {
 }
 
 absl::Status CheckPrintable(const Module& module) {
+  constexpr absl::string_view kLoss =
+      "has proto fields that are newer than this tool, and text would lose "
+      "them; write a .pb file instead";
+  const ModuleConfig& config = module.config();
+  if (!config.computation_proto_fields.empty()) {
+    const std::string& name = config.computation_proto_fields.front().first;
+    return LocatedError(
+        config.source_name, {},
+        absl::StrCat(name.empty() ? "the module" : name, " ", kLoss));
+  }
   for (uint32_t i = 0; i < module.instruction_limit(); ++i) {
     const Instr instr = module.Get(InstrId{i});
     if (instr.pinned() && !instr.removed() &&
         instr.attributes().has(Attr::kUnknownProtoFields)) {
-      return ErrorAt(instr,
-                     "it has proto fields that are newer than this tool, and "
-                     "text would lose them; write a .pb file instead");
+      return ErrorAt(instr, absl::StrCat("it ", kLoss));
     }
   }
   return absl::OkStatus();

@@ -65,7 +65,7 @@ const char* GuessValueEnd(const Cursor& in) {
         stop != nullptr && !absl::StrContains(Cursor::Between(p, stop), '/');
     return plain ? stop : nullptr;
   }
-  while (p < in.end() && IsNameChar(*p)) ++p;
+  p = EndOfWord(p, in.end());
   return p > in.at() && p < in.end() && (*p == ',' || *p == '\n') ? p : nullptr;
 }
 

@@ -47,6 +47,30 @@ bool IsClosing(char c) { return c == '}' || c == ')' || c == ']'; }
 
 }  // namespace
 
+const char* EndOfWord(const char* p, const char* end) {
+#ifdef __SSE2__
+  for (; end - p >= 16; p += 16) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(p));
+    const auto within = [](__m128i values, char low, char high) {
+      return _mm_and_si128(
+          _mm_cmpgt_epi8(values, _mm_set1_epi8(static_cast<char>(low - 1))),
+          _mm_cmplt_epi8(values, _mm_set1_epi8(static_cast<char>(high + 1))));
+    };
+    const __m128i letters =
+        within(_mm_or_si128(bytes, _mm_set1_epi8('a' - 'A')), 'a', 'z');
+    // "-./0123456789" are consecutive.
+    const __m128i numerals = _mm_andnot_si128(
+        _mm_cmpeq_epi8(bytes, _mm_set1_epi8('/')), within(bytes, '-', '9'));
+    const int inside = _mm_movemask_epi8(
+        _mm_or_si128(_mm_or_si128(letters, numerals),
+                     _mm_cmpeq_epi8(bytes, _mm_set1_epi8('_'))));
+    if (inside != 0xffff) return p + __builtin_ctz(~inside);
+  }
+#endif
+  while (p < end && IsNameChar(*p)) ++p;
+  return p;
+}
+
 const char* EndOfString(const char* p, const char* end) {
   ++p;
   while (true) {
@@ -168,7 +192,9 @@ absl::string_view Cursor::Name() {
     FailExpecting("a name");
     return {};
   }
-  const absl::string_view name = Word();
+  const char* start = at_;
+  at_ = EndOfWord(start, end_);
+  const absl::string_view name = Since(start);
   if (name.size() > kMaxNameLength) {
     FailAt(name.data(), absl::StrCat("a name is longer than the limit of ",
                                      kMaxNameLength, " characters"));

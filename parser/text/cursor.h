@@ -34,6 +34,9 @@ inline bool IsNameStart(char c) {
   return IsNameChar(c) && c >= 'A';  // Digits, '.' and '-' sort before letters.
 }
 
+// The first byte that is not a name's.
+const char* EndOfWord(const char* p, const char* end);
+
 // Just past the string or the braces that open at `p`; null if they do not
 // close. Braces in strings do not count, and comments are not looked for.
 const char* EndOfString(const char* p, const char* end);
@@ -93,10 +96,8 @@ class Cursor {
   // A run of name characters, which may be empty.
   absl::string_view Word() {
     const char* start = Next();
-    const char* p = start;
-    while (p < end_ && IsNameChar(*p)) ++p;
-    at_ = p;
-    return Between(start, p);
+    at_ = EndOfWord(start, end_);
+    return Between(start, at_);
   }
   absl::string_view PeekWord() {
     const absl::string_view word = Word();

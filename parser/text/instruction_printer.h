@@ -30,11 +30,13 @@ class InstructionPrinter {
   void Write(Instr instr);
 
   // Pieces are a few bytes each, and a call into the library costs more.
-  void Put(absl::string_view piece) {
-    if (buffer_.size() - size_ < piece.size()) Grow(piece.size());
-    if (!piece.empty())
-      std::memcpy(&buffer_[size_], piece.data(), piece.size());
+  [[gnu::always_inline]] void Put(absl::string_view piece) {
+    if (piece.empty()) return;
+    if (buffer_.size() - size_ < piece.size()) [[unlikely]]
+      Grow(piece.size());
+    char* to = buffer_.data() + size_;
     size_ += piece.size();
+    std::memcpy(to, piece.data(), piece.size());
   }
   absl::string_view text() const { return {buffer_.data(), size_}; }
   void Clear() { size_ = 0; }
