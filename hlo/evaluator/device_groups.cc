@@ -157,6 +157,10 @@ DeviceGrid DeviceGridOf(const Module& module) {
         !instr.attributes().has(Attr::kReplicaGroups);
     int64_t& grown = counts_partitions_too ? devices : limit;
     grown = std::max(grown, internal::IdLimitOf(instr));
+    if (ids == Ids::kReplicasWithAllPartitions && !counts_partitions_too) {
+      const int64_t listed = ReplicaGroupsOf(instr.attributes()).GroupSize();
+      if (listed > 0) partitions = std::max(partitions, internal::ImpliedGroupSize(instr) / listed);
+    }
   }
   const ModuleConfig& config = module.config();
   DeviceGrid grid = {

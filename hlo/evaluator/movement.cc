@@ -52,16 +52,16 @@ Literal Repacked(const Literal& array, Shape shape) {
   return result;
 }
 
-// The same bits, in row-major order, as elements of another type.
+// The same bits in row-major order, or the first of them, as another array.
 absl::StatusOr<Literal> Reinterpreted(const Literal& array, Shape shape) {
   const auto bits_of = [](ElementType type) {
     return type == ElementType::kPred ? 8 : BitWidth(type);
   };
   const int from_bits = bits_of(array.type());
   const int to_bits = bits_of(shape.type());
-  if (array.element_count() * from_bits != shape.element_count() * to_bits) {
+  if (array.element_count() * from_bits < shape.element_count() * to_bits) {
     return absl::UnimplementedError(
-        "it has no value, since operand and result differ in size");
+        "it has no value, since the result is larger than the operand");
   }
   if (array.type() == shape.type()) return array.WithShape(shape);
   if (shape.type() == ElementType::kPred) {

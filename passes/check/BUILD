@@ -14,5 +14,6 @@ hoist_library(
         "//hlo",
         "//hlo/evaluator",
         "//passes",
+        "//support",
     ],
 )

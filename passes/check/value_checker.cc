@@ -1,6 +1,7 @@
 #include "hoist/passes/check/value_checker.h"
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "hoist/hlo/evaluator/equivalence.h"
 #include "hoist/hlo/module.h"
 #include "hoist/passes/pass.h"
+#include "hoist/support/random.h"
 
 namespace hoist {
 namespace {
@@ -24,6 +26,25 @@ Strictness PromiseOf(const PassInfo& pass, const PassOptions& options) {
               pass.values == KeepsValues::kWithinRounding ||
               (!pass.rounds_under.empty() && options.flag(pass.rounds_under)),
           .final_state_only = pass.effects == KeepsEffects::kFinalState};
+}
+
+// Of all that the interpreter reads. Good only within one module's life.
+uint64_t Fingerprint(const Module& module) {
+  uint64_t hash = module.entry().index();
+  const auto add = [&](uint64_t value) { hash = MixBits(hash + 1) ^ value; };
+  for (const Computation computation : module.computations()) {
+    add(computation.root().index());
+    for (const Instr instr : computation.instructions()) {
+      add(instr.index());
+      add(static_cast<uint64_t>(instr.opcode()));
+      add(instr.shape().identity());
+      add(reinterpret_cast<uintptr_t>(&instr.attributes()));
+      add(instr.tuple_index());
+      for (const Instr operand : instr.operands()) add(operand.index());
+      for (int i = 0; i < instr.callee_count(); ++i) add(instr.callee(i).index());
+    }
+  }
+  return hash;
 }
 
 std::string Listed(absl::Span<const std::string> names) {
@@ -50,6 +71,7 @@ absl::Status ValueChecker::BeforePass(const PassInfo& pass,
     options_.run.smooth_stand_ins = smooth;
     observation_ = Observe(module, options_);
   }
+  fingerprint_ = Fingerprint(module);
   return absl::OkStatus();
 }
 
@@ -59,7 +81,9 @@ absl::Status ValueChecker::AfterPass(const PassInfo& pass,
   if (pass.is_pipeline || !observation_) return absl::OkStatus();
   const Strictness promise = PromiseOf(pass, options);
   // A pass that says it changed nothing is not taken at its word.
-  const Verdict verdict = CompareWith(*observation_, module, promise);
+  const bool is_untouched = !changed && !observation_->trials.empty() && Fingerprint(module) == fingerprint_;
+  const Verdict verdict = is_untouched ? Verdict{Verdict::kSame, "", observation_->unreached_branches}
+                                       : CompareWith(*observation_, module, promise);
   if (verdict.kind == Verdict::kDifferent) {
     return absl::InternalError(
         absl::StrCat("check failed: '", pass.name,

@@ -41,6 +41,7 @@ class ValueChecker : public PassObserver {
   std::function<void(absl::string_view)> warn_;
   ObserveOptions options_;
   std::optional<Observation> observation_;
+  uint64_t fingerprint_ = 0;  // Of the module before the pass.
   std::vector<std::string> warnings_;
   int64_t checked_count_ = 0;
   int64_t unchecked_count_ = 0;
