@@ -99,12 +99,12 @@ ShapeOr Joined(const ShapeQuery& op, int first, int second) {
   return dims.Build(type);
 }
 
+}  // namespace
+
 absl::string_view NaturalComparison(ElementType type) {
   if (IsFloat(type) || IsComplex(type)) return "FLOAT";
   return IsSignedInteger(type) ? "SIGNED" : "UNSIGNED";
 }
-
-}  // namespace
 
 ShapeOr UnaryShape(const ShapeQuery& op) {
   HOIST_RETURN_IF_ERROR(RequireDomain(op));

@@ -177,6 +177,22 @@ absl::Status RequireOperands(const ShapeQuery& op, int64_t least) {
   return absl::OkStatus();
 }
 
+absl::Status RequireCalleeCount(Opcode opcode, size_t count) {
+  if (opcode == Opcode::kConditional || opcode == Opcode::kCustomCall ||
+      opcode == Opcode::kUnknown) {
+    HOIST_REQUIRE(count <= kMaxCallees, "more callees than the limit of ",
+                  kMaxCallees);
+    return absl::OkStatus();
+  }
+  int expected = 0;
+  for (const Attr key : InfoOf(opcode).required) {
+    expected += InfoOf(key).kind == AttrKind::kCallee ? 1 : 0;
+  }
+  HOIST_REQUIRE(count == expected, "expected ", expected,
+                " called computations, found ", count);
+  return absl::OkStatus();
+}
+
 absl::Status RequireDeclared(const ShapeQuery& op) {
   HOIST_REQUIRE(op.declared, "the shape of a ", OpcodeName(op.opcode),
                 " cannot be inferred: write it before the opcode");

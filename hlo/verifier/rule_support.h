@@ -3,6 +3,7 @@
 #ifndef HOIST_RULE_SUPPORT_H_
 #define HOIST_RULE_SUPPORT_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <vector>
@@ -69,6 +70,7 @@ ShapeOr OneOrTuple(absl::Span<const Shape> elements);
 
 absl::Status RequireArrays(const ShapeQuery& op);
 absl::Status RequireOperands(const ShapeQuery& op, int64_t least);
+absl::Status RequireCalleeCount(Opcode opcode, size_t count);
 absl::Status RequireDeclared(const ShapeQuery& op);
 absl::Status RequireDeclaredArray(const ShapeQuery& op);
 absl::Status RequireToken(const ShapeQuery& op, int64_t operand);

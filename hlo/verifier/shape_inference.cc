@@ -147,15 +147,7 @@ Rule RuleOnArrays(Opcode opcode) {
 }
 
 absl::Status RequireCallees(const ShapeQuery& op) {
-  const bool any_number = op.opcode == Opcode::kConditional ||
-                          op.opcode == Opcode::kCustomCall ||
-                          op.opcode == Opcode::kUnknown;
-  int expected = 0;
-  for (const Attr key : InfoOf(op.opcode).required) {
-    expected += InfoOf(key).kind == AttrKind::kCallee ? 1 : 0;
-  }
-  HOIST_REQUIRE(any_number || op.callees.size() == expected, "expected ",
-                expected, " called computations, found ", op.callees.size());
+  HOIST_RETURN_IF_ERROR(RequireCalleeCount(op.opcode, op.callees.size()));
   for (const Computation callee : op.callees) {
     HOIST_REQUIRE(callee && callee.root(),
                   "expected a called computation with a root, found none");

@@ -92,7 +92,6 @@ absl::Status CheckLeafSharding(Sharding sharding) {
 // Walks `shape` along a tuple sharding's leaves, or with one sharding for all.
 absl::Status CheckRanks(Sharding sharding, Shape shape, size_t& next_leaf) {
   if (shape.is_tuple()) {
-    if (shape.tuple_size() == 0) ++next_leaf;
     for (const Shape element : shape.elements()) {
       HOIST_RETURN_IF_ERROR(CheckRanks(sharding, element, next_leaf));
     }
