@@ -15,6 +15,7 @@ hoist_library(
         "//passes/conditional",
         "//passes/lazy",
         "//passes/loop",
+        "//passes/memory",
         "//passes/placement",
         "//passes/simplify",
         "//passes/target",

@@ -6,6 +6,7 @@
 #include "hoist/passes/conditional/conditional_passes.h"
 #include "hoist/passes/lazy/lazy_passes.h"
 #include "hoist/passes/loop/loop_passes.h"
+#include "hoist/passes/memory/memory_passes.h"
 #include "hoist/passes/placement/placement_passes.h"
 #include "hoist/passes/simplify/simplify_passes.h"
 #include "hoist/passes/target/target_passes.h"
@@ -16,9 +17,9 @@ const PassRegistry& BuiltinPasses() {
   static const PassRegistry* const kRegistry = [] {
     auto* registry = new PassRegistry;
     using Family = std::vector<PassInfo> (*)();
-    for (const Family family :
-         std::vector<Family>{ConditionalPasses, LazyPasses, LoopPasses,
-                             PlacementPasses, SimplifyPasses, TargetPasses}) {
+    for (const Family family : std::vector<Family>{
+             ConditionalPasses, LazyPasses, LoopPasses, MemoryPasses,
+             PlacementPasses, SimplifyPasses, TargetPasses}) {
       // Only a repeated name could fail, and the manual's test would show it.
       for (PassInfo& pass : family())
         registry->Add(std::move(pass)).IgnoreError();

@@ -10,9 +10,11 @@ hoist_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//cost_model",
         "//hlo",
         "//hlo/analysis",
         "//passes",
         "//passes/memory/packing",
+        "//passes/simplify",
     ],
 )

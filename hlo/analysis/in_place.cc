@@ -1,0 +1,307 @@
+#include "hoist/hlo/analysis/in_place.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/types/span.h"
+#include "hoist/hlo/layout.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/op_attributes.h"
+
+namespace hoist {
+namespace {
+
+struct Leaf {
+  Instr instr;
+  int64_t leaf = 0;
+};
+
+Leaf SkipViews(Leaf at) {
+  for (;;) {
+    int slot = 0;
+    if (at.instr.is(Opcode::kTuple)) {
+      slot = ElementHolding(at.instr.shape(), at.leaf);
+      at.leaf -= at.instr.shape().first_leaf_of(slot);
+    } else if (at.instr.is(Opcode::kGetTupleElement)) {
+      at.leaf +=
+          at.instr.operand(0).shape().first_leaf_of(at.instr.tuple_index());
+    } else if (!at.instr.is(Opcode::kBitcast) || !at.instr.shape().is_array()) {
+      return at;
+    }
+    at.instr = at.instr.operand(slot);
+  }
+}
+
+// A leaf of a body's root that is made by updating a parameter.
+struct UpdatedParameter {
+  Overwrite overwrite;
+  std::vector<Instr> updates;  // The last first.
+};
+
+std::vector<UpdatedParameter> UpdatedParametersOf(Computation body) {
+  std::vector<UpdatedParameter> found;
+  absl::flat_hash_map<Instr, std::vector<Overwrite>> known;
+  const Instr root = body.root();
+  for (int32_t leaf = 0; leaf < root.shape().leaf_count(); ++leaf) {
+    Leaf at = SkipViews({root, leaf});
+    std::vector<Instr> updates;
+    while (!at.instr.is_elementwise() && !at.instr.is(Opcode::kParameter)) {
+      auto [entry, is_new] = known.try_emplace(at.instr);
+      if (is_new) entry->second = OverwritesOf(at.instr);
+      const auto step = std::ranges::lower_bound(entry->second, at.leaf, {},
+                                                 &Overwrite::leaf);
+      if (step == entry->second.end() || step->leaf != at.leaf) break;
+      updates.push_back(at.instr);
+      at = SkipViews({at.instr.operand(step->operand), step->operand_leaf});
+    }
+    if (updates.empty() || !at.instr.is(Opcode::kParameter)) continue;
+    found.push_back(
+        {{leaf, at.instr.parameter_number(), static_cast<int32_t>(at.leaf)},
+         updates});
+  }
+  return found;
+}
+
+void AddLeaves(Instr instr, int64_t first_leaf, int operand,
+               std::vector<Overwrite>& overwrites) {
+  for (int32_t i = 0; i < instr.operand(operand).shape().leaf_count(); ++i) {
+    overwrites.push_back({static_cast<int32_t>(first_leaf + i), operand, i});
+  }
+}
+
+void AddDeclared(Instr instr, std::vector<Overwrite>& overwrites) {
+  if (!instr.attributes().has(Attr::kOutputToOperandAliasing)) return;
+  for (const OperandAlias& alias : OperandAliasesOf(instr.attributes())) {
+    if (alias.operand < 0 || alias.operand >= instr.operand_count()) continue;
+    const Shape operand = instr.operand(alias.operand).shape();
+    const Shape target = operand.At(alias.operand_index);
+    const Shape result = instr.shape().At(alias.output);
+    if (!target || !result || target.leaf_count() != result.leaf_count())
+      continue;
+    const int64_t leaf = instr.shape().FirstLeafAt(alias.output);
+    const int64_t operand_leaf = operand.FirstLeafAt(alias.operand_index);
+    for (int64_t i = 0; i < result.leaf_count(); ++i) {
+      overwrites.push_back({static_cast<int32_t>(leaf + i),
+                            static_cast<int32_t>(alias.operand),
+                            static_cast<int32_t>(operand_leaf + i)});
+    }
+  }
+}
+
+void AddWrapped(Instr instr, int64_t first_leaf,
+                std::vector<Overwrite>& overwrites) {
+  if (instr.callee().root().is_elementwise()) return;
+  for (const UpdatedParameter& updated : UpdatedParametersOf(instr.callee())) {
+    overwrites.push_back(updated.overwrite);
+    overwrites.back().leaf += static_cast<int32_t>(first_leaf);
+  }
+}
+
+bool IsRowMajor(Shape array) {
+  return std::ranges::is_sorted(array.minor_to_major(),
+                                std::ranges::greater()) &&
+         array.layout().tiles.empty();
+}
+
+// Whether the nth element in row-major order has the same place in both.
+bool SamePlaces(Shape a, Shape b) {
+  if (!a.is_array() || !b.is_array() || !a.is_static() || !b.is_static()) {
+    return false;
+  }
+  if (a == b) return true;
+  if (a.element_count() != b.element_count()) return false;
+  return (IsRowMajor(a) && IsRowMajor(b)) ||
+         (a.dims() == b.dims() && a.minor_to_major() == b.minor_to_major() &&
+          a.layout().tiles == b.layout().tiles);
+}
+
+// Inside a fusion: whether result element n depends on operand element n alone.
+bool KeepsElementOrder(Instr instr) {
+  if (instr.is(Opcode::kBitcast)) {
+    return SamePlaces(instr.shape(), instr.operand(0).shape());
+  }
+  return instr.is_elementwise() || instr.is(Opcode::kReshape);
+}
+
+void FindFusionSharing(Instr fusion, std::vector<Sharing>& sharing) {
+  if (fusion.attributes().text(Attr::kFusionKind) == "kCustom") return;
+  const Computation body = fusion.callee();
+  const Instr root = body.root();
+  const std::vector<Instr> results =
+      root.is(Opcode::kTuple) ? root.operands().ToVector() : std::vector{root};
+  const std::vector<Shape> shapes = fusion.shape().Leaves();
+  if (shapes.empty() || !std::ranges::all_of(results, KeepsElementOrder))
+    return;
+  for (const Shape shape : shapes) {
+    if (shape.dims() != shapes[0].dims() ||
+        shape.minor_to_major() != shapes[0].minor_to_major()) {
+      return;
+    }
+  }
+  absl::flat_hash_set<Instr> scattered;
+  const std::vector<Instr> order = body.instructions();
+  for (auto it = order.rbegin(); it != order.rend(); ++it) {
+    if (*it == root || (KeepsElementOrder(*it) && !scattered.contains(*it)))
+      continue;
+    for (const Instr operand : it->operands()) scattered.insert(operand);
+  }
+  for (int i = 0; i < fusion.operand_count(); ++i) {
+    const Shape operand = fusion.operand(i).shape();
+    if (!scattered.contains(body.parameter(i)) &&
+        std::ranges::any_of(shapes,
+                            [&](Shape s) { return SamePlaces(operand, s); })) {
+      sharing[i] = Sharing::kElementwise;
+    }
+  }
+}
+
+bool SharesByChoice(Instr instr) {
+  if (instr.operand_count() != 1) return false;
+  return instr.is(Opcode::kReshape) || instr.is(Opcode::kAllReduce) ||
+         (instr.is(Opcode::kCustomCall) &&
+          instr.attributes().text(Attr::kCustomCallTarget) == "Sharding");
+}
+
+bool SameIndex(Instr a, Instr b) {
+  return a == b ||
+         (a.literal() != nullptr && &a.attributes() == &b.attributes());
+}
+
+// Whether `read` takes just the elements that `update` replaces.
+bool ReadsUpdatedWindow(Instr read, Instr update) {
+  if (!update.is(Opcode::kDynamicUpdateSlice)) return false;
+  const absl::Span<const int64_t> window = update.operand(1).shape().dims();
+  if (read.is_elementwise()) return window == update.shape().dims();
+  if (!read.is(Opcode::kDynamicSlice) || read.shape().dims() != window ||
+      read.operand(0).shape().dims() != update.shape().dims() ||
+      read.operand_count() + 1 != update.operand_count()) {
+    return false;
+  }
+  for (int i = 1; i < read.operand_count(); ++i) {
+    if (!SameIndex(read.operand(i), update.operand(i + 1))) return false;
+  }
+  return true;
+}
+
+// Whether all that comes of `read` keeps its order on the way into `update`.
+bool FlowsOnlyInto(Instr read, Instr update) {
+  std::vector<Instr> pending = {read};
+  absl::flat_hash_set<Instr> seen = {read};
+  while (!pending.empty()) {
+    const Instr instr = pending.back();
+    pending.pop_back();
+    for (const Use& use : instr.uses()) {
+      if (use.user == update && use.operand == 1) continue;
+      if (use.user.is(Opcode::kTuple) && use.user.is_root()) continue;
+      if (!KeepsElementOrder(use.user)) return false;
+      if (seen.insert(use.user).second) pending.push_back(use.user);
+    }
+  }
+  return true;
+}
+
+bool SeesOwnWrites(const UpdatedParameter& updated) {
+  const Instr update = updated.updates.back();
+  if (!update.is(Opcode::kDynamicUpdateSlice) && !update.is(Opcode::kScatter)) {
+    return false;
+  }
+  // From the update back to the parameter, through any bitcasts.
+  bool unsafe = false;
+  Instr link = update;
+  do {
+    for (const Use& use : link.operand(0).uses()) {
+      if (use.user == link && use.operand == 0) continue;
+      unsafe = unsafe || updated.updates.size() > 1 ||
+               !ReadsUpdatedWindow(use.user, update) ||
+               !FlowsOnlyInto(use.user, update);
+    }
+    link = link.operand(0);
+  } while (link.is(Opcode::kBitcast));
+  return unsafe && link.is(Opcode::kParameter);
+}
+
+}  // namespace
+
+int ElementHolding(Shape tuple, int64_t leaf) {
+  int low = 0;
+  int high = tuple.tuple_size();
+  while (high - low > 1) {
+    const int middle = low + (high - low) / 2;
+    (tuple.first_leaf_of(middle) <= leaf ? low : high) = middle;
+  }
+  return low;
+}
+
+std::vector<Overwrite> OverwritesOf(Instr instr) {
+  std::vector<Overwrite> overwrites;
+  switch (instr.opcode()) {
+    case Opcode::kDynamicUpdateSlice:
+      return {{0, 0, 0}};
+    case Opcode::kRaggedAllToAll:
+      return {{0, 1, 0}};
+    case Opcode::kScatter:
+      for (int i = 0; i < instr.operand_count() / 2; ++i) {
+        overwrites.push_back({i, i, 0});
+      }
+      return overwrites;
+    case Opcode::kCollectivePermute:
+    case Opcode::kCollectivePermuteStart:
+      if (instr.operand_count() == 4 &&
+          instr.attributes().has(Attr::kPermuteSliceSizes)) {
+        const bool is_start = instr.is(Opcode::kCollectivePermuteStart);
+        AddLeaves(instr, is_start ? instr.shape().first_leaf_of(1) : 0, 1,
+                  overwrites);
+      }
+      return overwrites;
+    case Opcode::kCustomCall:
+      AddDeclared(instr, overwrites);
+      break;
+    case Opcode::kFusion:
+      AddDeclared(instr, overwrites);
+      AddWrapped(instr, 0, overwrites);
+      break;
+    case Opcode::kAsyncStart:
+      AddDeclared(instr, overwrites);
+      AddWrapped(instr, instr.shape().first_leaf_of(1), overwrites);
+      break;
+    default:
+      return overwrites;
+  }
+  std::ranges::stable_sort(overwrites, {}, &Overwrite::leaf);
+  const auto repeats = std::ranges::unique(overwrites, {}, &Overwrite::leaf);
+  overwrites.erase(repeats.begin(), repeats.end());
+  return overwrites;
+}
+
+void FindSharing(Instr instr, std::vector<Sharing>& sharing) {
+  sharing.assign(instr.operand_count(), Sharing::kNever);
+  if (instr.pinned()) return;
+  if (instr.is(Opcode::kFusion)) return FindFusionSharing(instr, sharing);
+  const bool elementwise = instr.is_elementwise();
+  if (!elementwise && !SharesByChoice(instr)) return;
+  for (int i = 0; i < instr.operand_count(); ++i) {
+    if (SamePlaces(instr.operand(i).shape(), instr.shape())) {
+      sharing[i] = elementwise ? Sharing::kElementwise : Sharing::kByChoice;
+    }
+  }
+}
+
+std::vector<Instr> UnsafeUpdatesIn(Instr fusion) {
+  std::vector<Instr> unsafe;
+  if (fusion.callee().root().is_elementwise() ||
+      fusion.attributes().has(Attr::kOutputToOperandAliasing)) {
+    return unsafe;
+  }
+  for (const UpdatedParameter& updated : UpdatedParametersOf(fusion.callee())) {
+    if (SeesOwnWrites(updated)) unsafe.push_back(updated.updates.back());
+  }
+  std::ranges::sort(unsafe, std::less());
+  unsafe.erase(std::ranges::unique(unsafe).begin(), unsafe.end());
+  return unsafe;
+}
+
+}  // namespace hoist

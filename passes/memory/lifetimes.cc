@@ -1,0 +1,242 @@
+#include "hoist/passes/memory/lifetimes.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "hoist/hlo/analysis/alias_sets.h"
+#include "hoist/hlo/analysis/dataflow.h"
+#include "hoist/hlo/analysis/in_place.h"
+#include "hoist/hlo/buffer_plan.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/module_config.h"
+#include "hoist/passes/memory/footprints.h"
+
+namespace hoist::memory {
+namespace {
+
+class LifetimeFinder {
+ public:
+  explicit LifetimeFinder(const Footprints& footprints)
+      : footprints_(footprints),
+        dataflow_(footprints.dataflow),
+        module_(dataflow_.module()),
+        buffer_of_set_(footprints.sets.count(), kNoBuffer) {}
+
+  Lifetimes Run() {
+    plan_.step_of.assign(module_.instruction_limit(), BufferPlan::kNoStep);
+    plan_.first_leaf.resize(module_.instruction_limit());
+    plan_.buffers.reserve(footprints_.sets.count());
+    LayOut(module_.entry());
+    plan_.leaf_buffers.reserve(dataflow_.leaves().size());
+    for (const ValueId id : dataflow_.leaves())
+      plan_.leaf_buffers.push_back(BufferOf(id));
+    MarkInputsAndOutputs();
+    LinkTakeovers();
+    for (int32_t buffer = 0; buffer < count(); ++buffer) FitAroundAlias(buffer);
+    for (int32_t buffer = 0; buffer < count(); ++buffer) {
+      if (heir_[buffer] != kNoBuffer) --plan_.buffers[buffer].end;
+    }
+    return {std::move(plan_), std::move(aliased_output_)};
+  }
+
+ private:
+  int32_t count() const { return static_cast<int32_t>(plan_.buffers.size()); }
+  int32_t step_count() const {
+    return static_cast<int32_t>(plan_.steps.size());
+  }
+  int32_t BufferOf(ValueId id) const {
+    return buffer_of_set_[footprints_.sets.SetOf(id)];
+  }
+
+  // Keeps the value's buffer live through the latest step.
+  void Touch(ValueId id) {
+    if (BufferOf(id) != kNoBuffer)
+      plan_.buffers[BufferOf(id)].end = step_count();
+  }
+
+  void Define(ValueId id) {
+    const Footprint& footprint = footprints_.Of(id);
+    if (BufferOf(id) == kNoBuffer && !footprint.is_token) {
+      buffer_of_set_[footprints_.sets.SetOf(id)] = count();
+      plan_.buffers.push_back(
+          {.kind = footprint.is_entry_parameter ? BufferKind::kParameter
+                   : footprint.is_constant      ? BufferKind::kConstant
+                                                : BufferKind::kTemporary,
+           .defined_by = dataflow_.value(id).instr,
+           .leaf = dataflow_.value(id).leaf,
+           .size = footprint.size,
+           .memory_space = footprint.memory_space,
+           .start = step_count() - 1});
+    }
+    // A parameter's step may come anywhere, even after its buffer has been
+    // reused.
+    if (dataflow_.value(id).origin != Value::kParameter) Touch(id);
+  }
+
+  void LayOut(Computation computation) {
+    for (const Instr instr : dataflow_.OrderOf(computation)) {
+      const bool is_loop = instr.is(Opcode::kWhile);
+      const bool is_control_flow = HasTrait(instr.opcode(), kControlFlow);
+      for (int i = 0; is_control_flow && i < instr.callee_count(); ++i) {
+        LayOut(instr.callee(is_loop ? 1 - i : i));
+      }
+      plan_.step_of[instr.index()] = step_count();
+      plan_.first_leaf[instr.index()] = dataflow_.FirstLeafOf(instr);
+      plan_.steps.push_back(instr.id());
+      const auto [begin, end] = dataflow_.DefinedBy(instr);
+      for (ValueId id = begin; id < end; ++id) Define(id);
+      // The operands of a call or branch die where the callee last reads them.
+      if (is_loop || !is_control_flow) {
+        for (const Read& read : dataflow_.ReadsBy(instr)) Touch(read.value);
+      } else if (instr.is(Opcode::kConditional)) {
+        Touch(dataflow_.ValuesAt(instr.operand(0)).front());
+      }
+    }
+    for (const ValueId id : dataflow_.ValuesAt(computation.root())) Touch(id);
+  }
+
+  void MarkInputsAndOutputs() {
+    const Computation entry = module_.entry();
+    const absl::Span<const ValueId> results = dataflow_.ValuesAt(entry.root());
+    aliased_output_.assign(count(), kNoBuffer);
+    for (const Donation& donation : footprints_.donations) {
+      const int32_t parameter = BufferOf(donation.parameter);
+      if (parameter == kNoBuffer) continue;
+      plan_.buffers[parameter].donated = true;
+      aliased_output_[parameter] = BufferOf(results[donation.result_leaf]);
+    }
+    for (const BufferDonor& donor : module_.config().donors) {
+      if (donor.parameter < 0 || donor.parameter >= entry.parameter_count())
+        continue;
+      const Instr parameter = entry.parameter(donor.parameter);
+      const Shape given = parameter.shape().At(donor.parameter_index);
+      if (!given || !given.is_array()) continue;
+      const int64_t leaf = parameter.shape().FirstLeafAt(donor.parameter_index);
+      plan_.buffers[BufferOf(dataflow_.ValuesAt(parameter)[leaf])].donated =
+          true;
+    }
+    for (const ValueId id : results) {
+      if (BufferOf(id) == kNoBuffer) continue;
+      PlannedBuffer& buffer = plan_.buffers[BufferOf(id)];
+      buffer.live_out = true;
+      if (buffer.kind == BufferKind::kTemporary)
+        buffer.kind = BufferKind::kOutput;
+    }
+    for (PlannedBuffer& buffer : plan_.buffers) {
+      if (buffer.kind != BufferKind::kParameter &&
+          buffer.kind != BufferKind::kConstant)
+        continue;
+      if (!buffer.donated) buffer.end = step_count();
+      buffer.start = 0;
+    }
+  }
+
+  bool MayBeTakenAt(const Read& read, int32_t step) const {
+    const int32_t index = BufferOf(read.value);
+    if (index == kNoBuffer || heir_[index] != kNoBuffer) return false;
+    const PlannedBuffer& buffer = plan_.buffers[index];
+    return buffer.end == step + 1 && !dataflow_.value(read.value).live_out &&
+           (buffer.kind == BufferKind::kTemporary || buffer.donated);
+  }
+
+  void LinkTakeovers() {
+    heir_.assign(count(), kNoBuffer);
+    // By buffer: the output that the donated parameter at the head of its line
+    // awaits.
+    std::vector<int32_t> bound_for = aliased_output_;
+    for (int32_t step = 0; step < step_count(); ++step) {
+      const Instr instr = module_.Get(plan_.steps[step]);
+      const auto [begin, end] = dataflow_.DefinedBy(instr);
+      const absl::Span<const Read> reads = dataflow_.ReadsBy(instr);
+      const auto link = [&](const Read& read, ValueId id) {
+        const int32_t result = BufferOf(id);
+        if (!footprints_.MayTakeOver(read, id) || !MayBeTakenAt(read, step) ||
+            plan_.buffers[result].start != step ||
+            plan_.buffers[result].takes_over != kNoBuffer) {
+          return false;
+        }
+        heir_[BufferOf(read.value)] = result;
+        plan_.buffers[result].takes_over = BufferOf(read.value);
+        bound_for[result] = bound_for[BufferOf(read.value)];
+        return true;
+      };
+      // An output must have its own parameter's place, so those are served
+      // first.
+      for (const Read& read : reads) {
+        if (read.sharing == Sharing::kNever) continue;
+        const int32_t output = bound_for[BufferOf(read.value)];
+        if (output == kNoBuffer ||
+            plan_.buffers[output].defined_by != instr.id())
+          continue;
+        link(read, dataflow_.ValuesAt(instr)[plan_.buffers[output].leaf]);
+      }
+      // Each result looks at a few operands, so that wide fusions take linear
+      // time.
+      constexpr int kMostTries = 16;
+      ValueId first = begin;
+      for (const bool donated : {true, false}) {
+        for (const Read& read : reads) {
+          if (read.sharing == Sharing::kNever ||
+              (bound_for[BufferOf(read.value)] != kNoBuffer) != donated) {
+            continue;
+          }
+          while (first < end &&
+                 plan_.buffers[BufferOf(first)].takes_over != kNoBuffer)
+            ++first;
+          for (ValueId id = first; id < std::min(end, first + kMostTries);
+               ++id) {
+            if (link(read, id)) break;
+          }
+        }
+      }
+    }
+  }
+
+  void Unlink(int32_t buffer) {
+    if (heir_[buffer] == kNoBuffer) return;
+    plan_.buffers[heir_[buffer]].takes_over = kNoBuffer;
+    heir_[buffer] = kNoBuffer;
+  }
+
+  // The line of heirs of a donated parameter, and the line that ends in its
+  // output, have one place. Unless they are one line, cuts them so that they do
+  // not meet.
+  void FitAroundAlias(int32_t parameter) {
+    const int32_t output = aliased_output_[parameter];
+    if (output == kNoBuffer) return;
+    int32_t last = parameter;
+    while (heir_[last] != kNoBuffer) last = heir_[last];
+    if (last == output) return;
+    const std::vector<PlannedBuffer>& buffers = plan_.buffers;
+    last = parameter;
+    while (heir_[last] != kNoBuffer &&
+           buffers[heir_[last]].end <= buffers[output].start) {
+      last = heir_[last];
+    }
+    Unlink(last);
+    for (int32_t at = buffers[output].takes_over; at != kNoBuffer;
+         at = buffers[at].takes_over) {
+      if (buffers[at].start < buffers[last].end || buffers[at].donated)
+        return Unlink(at);
+    }
+  }
+
+  const Footprints& footprints_;
+  const Dataflow& dataflow_;
+  const Module& module_;
+  BufferPlan plan_;
+  std::vector<int32_t> buffer_of_set_;
+  std::vector<int32_t> aliased_output_;
+  std::vector<int32_t> heir_;  // The reverse of takes_over.
+};
+
+}  // namespace
+
+Lifetimes FindLifetimes(const Footprints& footprints) {
+  return LifetimeFinder(footprints).Run();
+}
+
+}  // namespace hoist::memory

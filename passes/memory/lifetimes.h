@@ -1,0 +1,27 @@
+// Internal: the first half of buffer assignment, which finds the buffers and
+// their lives. offsets.h is the second.
+
+#ifndef HOIST_PASSES_MEMORY_LIFETIMES_H_
+#define HOIST_PASSES_MEMORY_LIFETIMES_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "hoist/hlo/buffer_plan.h"
+#include "hoist/passes/memory/footprints.h"
+
+namespace hoist::memory {
+
+struct Lifetimes {
+  BufferPlan plan;  // Without offsets, arenas and totals.
+  // By buffer: for a donated parameter with an alias, the output that must lie
+  // at its offset, which may be itself. Otherwise kNoBuffer.
+  std::vector<int32_t> aliased_output;
+};
+
+// Each computation on the timeline must have one caller.
+Lifetimes FindLifetimes(const Footprints& footprints);
+
+}  // namespace hoist::memory
+
+#endif  // HOIST_PASSES_MEMORY_LIFETIMES_H_

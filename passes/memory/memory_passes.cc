@@ -1,0 +1,71 @@
+#include "hoist/passes/memory/memory_passes.h"
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "hoist/hlo/module.h"
+#include "hoist/passes/memory/copy_insertion.h"
+#include "hoist/passes/memory/memory_options.h"
+#include "hoist/passes/memory/scheduler.h"
+#include "hoist/passes/pass.h"
+#include "hoist/support/status_macros.h"
+
+namespace hoist {
+namespace {
+
+constexpr int kMaxEffort = 10000;
+
+absl::Status CheckEffort(absl::string_view text) {
+  int effort = 0;
+  if (absl::SimpleAtoi(text, &effort) && effort >= 0 && effort <= kMaxEffort) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("the effort must be from 0 to ", kMaxEffort));
+}
+
+absl::StatusOr<bool> RunCopyInsertion(Module& module, PassContext& context) {
+  HOIST_ASSIGN_OR_RETURN(const CopyInsertionResult result,
+                         InsertCopies(module));
+  context.Count("copies", result.copies);
+  return result.changed;
+}
+
+absl::StatusOr<bool> RunScheduler(Module& module, PassContext& context) {
+  MemoryOptions options = MemoryOptionsFor(context.environment());
+  options.effort = static_cast<int>(context.options().integer("effort"));
+  return ScheduleModule(module, options);
+}
+
+}  // namespace
+
+std::vector<PassInfo> MemoryPasses() {
+  return {
+      {.name = "copy-insertion",
+       .summary = "Adds the copies that loop state, branch results, in-place "
+                  "updates, donated "
+                  "parameters and outputs need, and control edges where an "
+                  "order saves one.",
+       .run = RunCopyInsertion},
+      {.name = "hlo-memory-scheduler",
+       .summary = "Orders instructions so that few bytes are live at once, and "
+                  "marks the module "
+                  "as scheduled. Keeps the order that came in unless another "
+                  "is better.",
+       .run = RunScheduler,
+       .options =
+           {{.name = "effort",
+             .type = OptionInfo::kInt,
+             .default_value = std::to_string(MemoryOptions::kDefaultEffort),
+             .summary =
+                 "Scales the search; 0 runs only the quickest heuristics.",
+             .validate = CheckEffort}}},
+  };
+}
+
+}  // namespace hoist
