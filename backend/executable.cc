@@ -15,7 +15,7 @@
 #include "hoist/hlo/evaluator/run.h"
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/module.h"
-#include "hoist/hlo/module_config.h"
+
 #include "hoist/passes/memory/buffer_assignment.h"
 #include "hoist/passes/placement/host_head_tail.h"
 #include "hoist/support/status_macros.h"
@@ -54,10 +54,13 @@ absl::StatusOr<RunResult> RunExecutable(const Executable& executable,
     return absl::InvalidArgumentError(
         absl::StrCat("cannot run on ", replicas, " replicas"));
   }
-  Module module = executable.module;
-  if (replicas > 0) module.mutable_config().replica_count = replicas;
+  EvalOptions run = options;
+  if (replicas > 0) {
+    run.grid = options.grid.value_or(DeviceGridOf(executable.module));
+    run.grid->replicas = replicas;
+  }
   HOIST_ASSIGN_OR_RETURN(const BufferPlan plan, PlanToRun(executable));
-  return RunInArena(module, plan, arguments, options);
+  return RunInArena(executable.module, plan, arguments, run);
 }
 
 absl::Status CheckExecutable(const Executable& executable) {

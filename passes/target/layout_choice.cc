@@ -123,6 +123,7 @@ class Chooser {
  private:
   // Grouped by class.
   std::vector<Stake> CollectStakes() {
+    for (const auto& [a, b] : graph_.ties) classes_.Join(a, b);
     std::vector<Stake> stakes;
     for (const LayoutDemand& demand : graph_.demands) {
       for (int32_t leaf = 0; leaf < demand.leaf_count; ++leaf) {

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include <algorithm>
 #include "absl/types/span.h"
 #include "hoist/hlo/analysis/placement.h"
 #include "hoist/hlo/attributes.h"
@@ -382,8 +383,19 @@ class GraphBuilder {
       layout.minor_to_major = leaves[0].layout().minor_to_major;
       leaf = leaf.WithLayout(layout);
     }
-    kind.fixed = true;
-    return AddNodes(instr.shape().WithLeaves(leaves), kind);
+    const auto first_node = static_cast<int32_t>(graph_.nodes.size());
+    const FirstSlot first = AddNodes(instr.shape().WithLeaves(leaves), kind);
+    const absl::Span<LayoutNode> added =
+        absl::MakeSpan(graph_.nodes).subspan(first_node);
+    const bool fixed =
+        std::any_of(added.begin(), added.end(), [&](const LayoutNode& node) {
+          return node.fixed || node.shape.rank() != added[0].shape.rank();
+        });
+    for (int32_t i = 0; i < added.size(); ++i) {
+      added[i].fixed = fixed;
+      if (!fixed) graph_.ties.emplace_back(first_node, first_node + i);
+    }
+    return first;
   }
 
   FirstSlot ElementSlots(Instr tuple, int index) {

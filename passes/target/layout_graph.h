@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <utility>
 #include "hoist/hlo/dense_map.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/shape.h"
@@ -47,6 +48,8 @@ struct LayoutGraph {
   std::vector<int32_t> slots;
   InstrMap<FirstSlot> slots_of;
   std::vector<LayoutDemand> demands;
+  // Free nodes that must get the same order.
+  std::vector<std::pair<int32_t, int32_t>> ties;
 };
 
 // The call graph must be flat. With `keep`, every node is fixed as it is.
