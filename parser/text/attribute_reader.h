@@ -16,9 +16,10 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/attributes.h"
-#include "hoist/hlo/literal.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/opcode.h"
+#include "hoist/parser/text/cursor.h"
+#include "hoist/parser/text/opcode_reader.h"
 #include "hoist/parser/text/read_context.h"
 
 namespace hoist::text {
@@ -26,16 +27,6 @@ namespace hoist::text {
 // In Attr::kUnknownText, stands for the name of the instruction's next callee
 // beyond those of its known attributes.
 inline constexpr char kCalleeMark = '\0';
-
-struct OperationHead {
-  Opcode opcode = Opcode::kUnknown;
-  absl::string_view word;  // The opcode as written.
-  // As in "fusion-start": `opcode` is that of the wrapped instruction.
-  bool is_wrapped = false;
-  // An operand written in place: a comma after it starts the next operand.
-  bool is_nested = false;
-  Shape shape;
-};
 
 class AttributeReader {
  public:

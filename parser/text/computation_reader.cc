@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
@@ -22,6 +21,7 @@
 #include "hoist/parser/text/async_sugar.h"
 #include "hoist/parser/text/attribute_reader.h"
 #include "hoist/parser/text/cursor.h"
+#include "hoist/parser/text/opcode_reader.h"
 #include "hoist/parser/text/shape_reader.h"
 #include "hoist/support/diagnostic.h"
 
@@ -29,14 +29,6 @@ namespace hoist::text {
 namespace {
 
 constexpr int kMaxInlineNesting = 64;
-
-std::string OpcodeHint(absl::string_view word) {
-  std::vector<absl::string_view> names;
-  for (int i = 0; i + 1 < kOpcodeCount; ++i) {
-    names.push_back(OpcodeName(static_cast<Opcode>(i)));
-  }
-  return DidYouMean(word, names);
-}
 
 absl::string_view DefaultComparisonType(ElementType type) {
   if (IsFloat(type) || IsComplex(type)) return "FLOAT";
@@ -191,32 +183,6 @@ void ComputationReader::ReadInstruction() {
   last_ = instr;
 }
 
-OperationHead ComputationReader::ReadOpcode(absl::string_view name) {
-  if (!IsNameStart(in_.Peek())) in_.FailExpecting("an opcode");
-  OperationHead head = {.word = in_.Name()};
-  if (in_.Peek() != '(') in_.Expect('(');
-  if (!in_.ok()) return head;
-  if (const Opcode* known = context_.opcodes.Find(head.word)) {
-    head.opcode = *known;
-  } else if (const std::optional<Opcode> opcode = OpcodeNamed(head.word)) {
-    context_.opcodes.Insert(head.word, head.opcode = *opcode);
-  } else if (const std::optional<AsyncWord> async = AsyncWordNamed(head.word)) {
-    head.is_wrapped = async->step == Opcode::kAsyncStart;
-    head.opcode = head.is_wrapped ? async->wrapped : async->step;
-  } else {
-    // XLA names an instruction after its opcode, which tells one that is newer
-    // than ours from a slip of the fingers.
-    const std::string hint = OpcodeHint(head.word);
-    const std::string what = absl::StrCat("opcode '", head.word, "'");
-    if (!hint.empty() && !absl::StrContains(name, head.word)) {
-      in_.FailAt(head.word.data(), absl::StrCat("unknown ", what, hint));
-    }
-    context_.WarnUnknown(head.word.data(), what, hint);
-    if (hint.empty()) context_.opcodes.Insert(head.word, Opcode::kUnknown);
-  }
-  return head;
-}
-
 int ComputationReader::ReadParameterNumber() {
   const char* start = in_.Next();
   const auto number =
@@ -238,7 +204,7 @@ int ComputationReader::ReadParameterNumber() {
 Instr ComputationReader::ReadOperation(absl::string_view name, Shape shape,
                                        const char* start) {
   const SourcePosition position = context_.PositionAt(start);
-  OperationHead head = ReadOpcode(name);
+  OperationHead head = ReadOpcode(context_, name);
   head.shape = shape;
   head.is_nested = name.empty();
   const bool is_source =

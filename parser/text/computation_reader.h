@@ -36,7 +36,7 @@ class ComputationReader {
   void ReadBody();
   void ReadInstruction();
   Instr ReadOperation(absl::string_view name, Shape shape, const char* start);
-  OperationHead ReadOpcode(absl::string_view name);
+
   Instr ReadOperand();
   Instr Find(absl::string_view name);
   int ReadParameterNumber();

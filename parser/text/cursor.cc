@@ -120,6 +120,12 @@ void Cursor::FailExpecting(absl::string_view what) {
                       ", but the text ends here: is it cut short?"));
     return;
   }
+  if (absl::StartsWith(Between(at_, end_), "\xc2\xa0")) {
+    Fail(
+        "this is a non-breaking space, as web pages have; replace each with a "
+        "plain space");
+    return;
+  }
   absl::string_view found = PeekWord().substr(0, kMaxShownWord);
   if (found.empty()) {
     // One character, with the bytes that continue it in UTF-8.

@@ -63,6 +63,9 @@ TEST(TextTest, SpellsEachThingOneWay) {
               "(s32[], s32[99]{0}) constant((1, {...}))"},
              {"y = f32[2] constant({-nan(0x1) 1e-999})",
               "f32[2]{0} constant({-nan(0x1), 0})"},
+             {"y = f32[4] collective-reduce(x)",
+              "f32[4]{0} collective-reduce(%x)"},
+             {"erfc.3 = f32[4] erfc(x)", "f32[4]{0} erfc(%x)"},
              {"y = f32[] send-done(x)", "token[] send-done(%x)"},
              {R"(y = copy(x), frontend_attributes={b="1",a="{x}",b="{"})",
               R"(f32[4]{0} copy(%x), frontend_attributes={a={x},b="{"})"},
@@ -78,6 +81,8 @@ TEST(TextTest, RefusesWithThePlaceAndTheReason) {
   for (const auto& [line, expected] :
        Cases{{"y = f32[4] negate(z)", ":4:19: error: no instruction named 'z'"},
              {"y = f32[4] multipy(x, x)", "did you mean 'multiply'?"},
+             {"y = f32[4] nagete(x), =", "expected an attribute"},
+             {"\xc2\xa0y = copy(x)", "non-breaking space"},
              {"y = f33[4] negate(x)", "unknown element type 'f33'"},
              {"y = f32[4] reverse(x), dimension={0}", "mean 'dimensions'?"},
              {"y = f32[4] reverse(x)", "needs the attribute dimensions="},
