@@ -24,6 +24,7 @@ std::string Reprinted(absl::string_view text) {
 TEST(BufferTableTest, ReadsFilesAsPeopleSaveThem) {
   for (const absl::string_view text :
        {"id,lower,upper,size\na,0,2,8\nb,1,3,4",
+        "id,lower,upper,size\na,0,2e0,0.800E+01\nb,1,3,4",
         "\xEF\xBB\xBFid,lower,upper,size\r\na,0,2,8\r\n\r\nb,1,3,4\r\n,,,\r\n",
         "id,lower,upper,size\ra,0,2,8\rb,1,3,4\r",
         "sep=;\nMy \"plan\n\nSize; ID ;Lower;Upper;\n8,0;a;0;2;\n4;b;1;3\n",
@@ -50,6 +51,8 @@ TEST(BufferTableTest, SaysWhereAndWhatIsWrong) {
       {"c,0,1,1,024", "t.csv:4:9: error: this row has 5 cells"},
       {"c,0,1,99999999999999999999", "t.csv:4:7: error: size is"},
       {"c,0,1", "t.csv:4:5: error: size is ''"},
+      {"c,0,1,1.23E+11", "t.csv:4:7: error: size is '1.23E+11'"},
+      {"Total,1,5,12", "t.csv:4:1: error: this row is the sum"},
       {"c,0,1,-4", "t.csv:4:7: error: size is negative"},
       {"c,2,1,4", "t.csv:4:5: error: upper is less than lower"},
       {"a,0,1,4", "t.csv:4:1: error: id 'a' is on line 2 too"},

@@ -59,7 +59,7 @@ Items TightItems(Random& random, int64_t load, int64_t times) {
       room -= item.end > time ? item.size : 0;
     while (room > 0) {
       items.push_back({time, time + random.Between(1, 3),
-                       random.Between(1, std::min<int64_t>(room, 4))});
+                       std::min(room, random.Between(1, 5))});
       room -= items.back().size;
     }
   }
@@ -97,8 +97,8 @@ TEST(PackerTest, SearchAgreesWithBruteForce) {
   int unfit = 0;
   for (int64_t seed = 0; seed < CaseCount(3000); ++seed) {
     Random random(seed);
-    const int64_t load = random.Between(4, 7);
-    const Items items = TightItems(random, load, random.Between(4, 10));
+    const int64_t load = random.Between(6, 9);
+    const Items items = TightItems(random, load, random.Between(6, 12));
     std::vector<int64_t> offsets;
     const bool fits = FitsByBruteForce(items, load, offsets);
     unfit += fits ? 0 : 1;

@@ -21,6 +21,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "absl/types/span.h"
+#include "hoist/support/byte_size.h"
 #include "hoist/support/diagnostic.h"
 #include "hoist/support/status_macros.h"
 #include "hoist/tools/pack/csv.h"
@@ -39,13 +40,34 @@ std::string Quoted(absl::string_view text) {
   return absl::StrCat("'", absl::Utf8SafeCEscape(text.substr(0, 40)), "'");
 }
 
+// "8.192e3" as "8192", and "2e3" as "2000". "1.23E+11" is what a spreadsheet
+// makes of a number that it has rounded, so that stays as it is, to be refused.
+std::string WithoutExponent(absl::string_view text) {
+  const size_t e = text.find_first_of("eE");
+  uint32_t exponent = 0;
+  if (e == absl::string_view::npos || e == 0 ||
+      !absl::SimpleAtoi(text.substr(e + 1), &exponent) || exponent > 18) {
+    return std::string(text);
+  }
+  const size_t point = text.substr(0, e).find('.');
+  if (point == absl::string_view::npos) {
+    return absl::StrCat(text.substr(0, e), std::string(exponent, '0'));
+  }
+  const absl::string_view fraction = text.substr(point + 1, e - point - 1);
+  if (fraction.size() < exponent ||
+      fraction.find_first_not_of('0', exponent) != absl::string_view::npos) {
+    return std::string(text);
+  }
+  return absl::StrCat(text.substr(0, point), fraction.substr(0, exponent));
+}
+
 // A spreadsheet may add ".0" or ".00". Three zeros could be thousands.
 std::optional<int64_t> WholeNumber(absl::string_view text) {
   for (const absl::string_view zeros : {".0", ".00", ",0", ",00"}) {
     if (absl::ConsumeSuffix(&text, zeros)) break;
   }
   int64_t number = 0;
-  if (!absl::SimpleAtoi(text, &number)) return std::nullopt;
+  if (!absl::SimpleAtoi(WithoutExponent(text), &number)) return std::nullopt;
   return number;
 }
 
@@ -173,6 +195,14 @@ class TableReader {
                    absl::StrCat("id ", Quoted(id.text), " is on line ",
                                 PositionOf(text_, first->second).line, " too"));
     }
+    if (table_.items.size() > 1 && item.size == sum_of_sizes_ &&
+        (absl::EqualsIgnoreCase(id.text, "total") ||
+         absl::EqualsIgnoreCase(id.text, "sum"))) {
+      return Error(id,
+                   "this row is the sum of those above; remove it, or rename "
+                   "it if it is a buffer");
+    }
+    sum_of_sizes_ = SaturatingAdd(sum_of_sizes_, item.size);
     table_.ids.push_back(id.text);
     table_.items.push_back(item);
     for (const size_t i : other_places_) {
@@ -190,6 +220,7 @@ class TableReader {
   std::vector<size_t> other_places_;
   std::vector<CsvCell> cells_;
   absl::flat_hash_map<std::string, size_t> seen_;
+  int64_t sum_of_sizes_ = 0;
   BufferTable table_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/string_view.h"
+#include "hoist/support/utf8.h"
 
 namespace hoist {
 namespace {
@@ -17,8 +18,16 @@ constexpr size_t kMaxWidth = 48;
 }  // namespace
 
 std::string OnOneLine(absl::string_view text) {
-  std::string line(text);
-  std::replace_if(line.begin(), line.end(), absl::ascii_iscntrl, ' ');
+  std::string line;
+  while (!text.empty()) {
+    const size_t size = Utf8CharacterSize(text);
+    if (size == 0 || absl::ascii_iscntrl(text[0])) {
+      line += size == 0 ? '?' : ' ';
+    } else {
+      line.append(text.data(), size);
+    }
+    text.remove_prefix(std::max<size_t>(size, 1));
+  }
   return line;
 }
 

@@ -11,7 +11,8 @@
 namespace hoist {
 
 // With each control character as a space, so that text from a module can
-// neither start a line nor steer the terminal.
+// neither start a line nor steer the terminal, and each byte that is not UTF-8
+// as "?".
 std::string OnOneLine(absl::string_view text);
 
 // `alignment` has an 'l' or an 'r' for each column. A column that is empty in

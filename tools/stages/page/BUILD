@@ -3,5 +3,9 @@ load("//bazel:build_defs.bzl", "hoist_library")
 hoist_library(
     name = "page",
     visibility = ["//tools:__subpackages__"],
-    deps = ["//tools/job"],
+    deps = [
+        "//tools/job",
+        "//tools/report/page",
+        "//tools/stages/memory",
+    ],
 )

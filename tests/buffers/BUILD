@@ -1,0 +1,13 @@
+load("//bazel:build_defs.bzl", "hoist_test")
+
+hoist_test(
+    name = "buffers_test",
+    deps = [
+        "//hlo/buffers",
+        "//hlo/verifier",
+        "//parser",
+        "//passes/memory",
+        "//tests/random",
+        "//tests/util",
+    ],
+)
