@@ -13,8 +13,10 @@
 #include "hoist/hlo/verifier/verifier.h"
 #include "hoist/passes/builtin/builtin_passes.h"
 #include "hoist/passes/memory/buffer_assignment.h"
+#include "hoist/passes/memory/memory_options.h"
 #include "hoist/passes/pass.h"
 #include "hoist/passes/pipeline.h"
+#include "hoist/passes/registry.h"
 #include "hoist/support/status_macros.h"
 
 namespace hoist {
@@ -50,6 +52,17 @@ constexpr Step kPipeline[] = {
 };
 // clang-format on
 
+absl::Status RunPasses(Module& module, const PassRegistry& registry,
+                       const PassEnvironment& environment) {
+  for (const Step& step : kPipeline) {
+    if (!step.applies_to(module)) continue;
+    HOIST_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                           Pipeline::Parse(step.passes, registry));
+    HOIST_RETURN_IF_ERROR(pipeline.Run(module, environment).status());
+  }
+  return absl::OkStatus();
+}
+
 class TpuBackend final : public Backend {
  public:
   explicit TpuBackend(Chip chip) : chip_(std::move(chip)) {}
@@ -58,33 +71,20 @@ class TpuBackend final : public Backend {
 
   absl::StatusOr<Executable> Compile(
       Module module, const CompileOptions& options) const override {
-    HOIST_RETURN_IF_ERROR(RunPasses(module, options));
-    HOIST_ASSIGN_OR_RETURN(
-        BufferPlan plan,
-        PlanMemory(module,
-                   {.padded = chip_.tiled,
-                    .alignment = chip_.alignment,
-                    .threads = options.environment.threads,
-                    .memory_limit = options.environment.memory_limit},
-                   options.statistics));
+    PassEnvironment environment = options.environment;
+    environment.chip = &chip_;
+    HOIST_RETURN_IF_ERROR(RunPasses(
+        module,
+        options.registry != nullptr ? *options.registry : BuiltinPasses(),
+        environment));
+    MemoryOptions memory = MemoryOptionsFor(environment);
+    memory.per_device = AwaitsPartitioning(module);
+    HOIST_ASSIGN_OR_RETURN(BufferPlan plan,
+                           PlanMemory(module, memory, options.statistics));
     return Executable::Of(chip_, std::move(module), std::move(plan));
   }
 
  private:
-  absl::Status RunPasses(Module& module, const CompileOptions& options) const {
-    const PassRegistry& registry =
-        options.registry != nullptr ? *options.registry : BuiltinPasses();
-    PassEnvironment environment = options.environment;
-    environment.chip = &chip_;
-    for (const Step& step : kPipeline) {
-      if (!step.applies_to(module)) continue;
-      HOIST_ASSIGN_OR_RETURN(const Pipeline pipeline,
-                             Pipeline::Parse(step.passes, registry));
-      HOIST_RETURN_IF_ERROR(pipeline.Run(module, environment).status());
-    }
-    return absl::OkStatus();
-  }
-
   Chip chip_;
 };
 

@@ -3,5 +3,8 @@ load("//bazel:build_defs.bzl", "hoist_library")
 hoist_library(
     name = "main_job",
     visibility = ["//tools:__subpackages__"],
-    deps = ["//tools/job"],
+    deps = [
+        "//backend",
+        "//tools/job",
+    ],
 )
