@@ -12,6 +12,7 @@
 #include "hoist/passes/memory/lifetimes.h"
 #include "hoist/passes/memory/memory_options.h"
 #include "hoist/passes/memory/offsets.h"
+#include "hoist/passes/memory/rematerialization.h"
 #include "hoist/passes/memory/scheduler.h"
 #include "hoist/support/status_macros.h"
 
@@ -61,8 +62,18 @@ absl::StatusOr<BufferPlan> PlanMemory(Module& module,
                             return ScheduleModule(module, options);
                           }).status());
   }
-  return Timed(done.timings.assign,
-               [&] { return AssignBuffers(module, options); });
+  const auto assign = [&] { return AssignBuffers(module, options); };
+  HOIST_ASSIGN_OR_RETURN(BufferPlan plan, Timed(done.timings.assign, assign));
+  if (options.memory_limit == 0 ||
+      plan.arenas.front().totals.total_bytes <= options.memory_limit) {
+    return plan;
+  }
+  HOIST_ASSIGN_OR_RETURN(const RematerializationResult recomputed,
+                         Timed(done.timings.rematerialization,
+                               [&] { return Rematerialize(module, options); }));
+  done.recomputed_instructions += recomputed.added_instructions;
+  done.added_flops += recomputed.added_flops;
+  return Timed(done.timings.assign, assign);
 }
 
 }  // namespace hoist

@@ -1,5 +1,7 @@
 #include "hoist/passes/memory/memory_passes.h"
 
+#include <algorithm>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -7,12 +9,15 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/module.h"
 #include "hoist/passes/memory/copy_insertion.h"
 #include "hoist/passes/memory/memory_options.h"
+#include "hoist/passes/memory/rematerialization.h"
 #include "hoist/passes/memory/scheduler.h"
 #include "hoist/passes/pass.h"
+#include "hoist/support/byte_size.h"
 #include "hoist/support/status_macros.h"
 
 namespace hoist {
@@ -42,6 +47,28 @@ absl::StatusOr<bool> RunScheduler(Module& module, PassContext& context) {
   return ScheduleModule(module, options);
 }
 
+absl::StatusOr<bool> RunRematerialization(Module& module,
+                                          PassContext& context) {
+  MemoryOptions options = MemoryOptionsFor(context.environment());
+  if (const int64_t limit = context.options().integer("limit"); limit > 0)
+    options.memory_limit = limit;
+  if (options.memory_limit == 0) {
+    context.Warn(
+        "there is no limit to meet: give --memory-limit or {limit=SIZE}");
+    return false;
+  }
+  HOIST_ASSIGN_OR_RETURN(const RematerializationResult result,
+                         Rematerialize(module, options));
+  if (!result.changed) return false;
+  context.Count("recomputed instructions", result.added_instructions);
+  context.Note(absl::StrFormat(
+      "%s instead of %s, for %d more instructions and %.1f%% more flops",
+      FormatByteSize(result.bytes_after), FormatByteSize(result.bytes_before),
+      result.added_instructions,
+      100 * result.added_flops / std::max(1.0, result.original_flops)));
+  return true;
+}
+
 }  // namespace
 
 std::vector<PassInfo> MemoryPasses() {
@@ -65,6 +92,17 @@ std::vector<PassInfo> MemoryPasses() {
              .summary =
                  "Scales the search; 0 runs only the quickest heuristics.",
              .validate = CheckEffort}}},
+      {.name = "rematerialization",
+       .summary = "Recomputes what is cheapest per byte until the module fits "
+                  "the memory limit, or "
+                  "fails. In an unscheduled module an opt-barrier guards each "
+                  "recomputation from XLA's CSE.",
+       .run = RunRematerialization,
+       .options = {{.name = "limit",
+                    .type = OptionInfo::kBytes,
+                    .default_value = "0",
+                    .summary =
+                        "The most total bytes; 0 takes --memory-limit."}}},
   };
 }
 

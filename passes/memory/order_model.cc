@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -24,7 +25,9 @@ OrderModel::OrderModel(const Footprints& footprints)
       effects_(dataflow_.module()),
       peaks_(dataflow_.module()),
       buffer_of_(footprints.sets.count()),
-      states_(footprints.sets.count()) {
+      states_(footprints.sets.count()),
+      overwriters_(dataflow_.values().size(),
+                   std::numeric_limits<Node>::max()) {
   std::iota(buffer_of_.begin(), buffer_of_.end(), 0);
   const absl::Span<const ValueId> results =
       dataflow_.ValuesAt(dataflow_.module().entry().root());
@@ -81,6 +84,7 @@ void OrderModel::FindBlocks(Computation computation, OrderProblem& problem,
     const Node node = dataflow_.PositionOf(dataflow_.DefinerOf(id));
     if (state.latest != kNoValue) {
       KeepReadersBefore(state.latest, node, edges);
+      overwriters_[state.latest] = node;
     } else if (footprint.size > 0 &&
                footprint.memory_space == kDefaultMemorySpace) {
       state.block = static_cast<int32_t>(problem.blocks.size());

@@ -31,6 +31,9 @@ class OrderModel {
   // In the latest problem, which must be of the value's computation. Negative
   // if the value is not counted.
   int32_t BlockOf(ValueId id) const { return StateOf(id).block; }
+  // Likewise, the node that next writes the value's buffer; past the end if
+  // none does.
+  Node OverwriterOf(ValueId id) const { return overwriters_[id]; }
 
  private:
   struct SetState {
@@ -56,6 +59,7 @@ class OrderModel {
   // By set: itself, or for a donated output its parameter's set.
   std::vector<int32_t> buffer_of_;
   std::vector<SetState> states_;
+  std::vector<Node> overwriters_;
 };
 
 }  // namespace hoist::memory

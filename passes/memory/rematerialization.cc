@@ -1,0 +1,220 @@
+#include "hoist/passes/memory/rematerialization.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "hoist/cost_model/chip.h"
+#include "hoist/cost_model/cost_model.h"
+#include "hoist/hlo/analysis/dataflow.h"
+#include "hoist/hlo/buffer_plan.h"
+#include "hoist/hlo/dense_map.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/module_config.h"
+#include "hoist/passes/memory/buffer_assignment.h"
+#include "hoist/passes/memory/copy_insertion.h"
+#include "hoist/passes/memory/footprints.h"
+#include "hoist/passes/memory/memory_options.h"
+#include "hoist/passes/memory/order_model.h"
+#include "hoist/passes/memory/order_problem.h"
+#include "hoist/passes/memory/order_search.h"
+#include "hoist/passes/memory/recompute_choice.h"
+#include "hoist/passes/memory/recompute_edits.h"
+#include "hoist/passes/memory/scheduler.h"
+#include "hoist/passes/simplify/flatten_call_graph.h"
+#include "hoist/support/byte_size.h"
+#include "hoist/support/status_macros.h"
+
+namespace hoist {
+namespace memory {
+namespace {
+
+// Each round reads the whole module, so these keep the time linear.
+constexpr int kMostRounds = 256;
+constexpr int kMostRoundsWithoutGain = 24;
+constexpr int kMostGrowth = 4;
+
+struct Planned {
+  Module module;
+  BufferPlan plan;
+  int64_t total() const { return plan.arenas.front().totals.total_bytes; }
+};
+
+absl::StatusOr<Planned> PlanCopy(const Module& module,
+                                 const MemoryOptions& options) {
+  Planned planned = {module};
+  HOIST_RETURN_IF_ERROR(InsertCopies(planned.module).status());
+  HOIST_ASSIGN_OR_RETURN(planned.plan, AssignBuffers(planned.module, options));
+  return planned;
+}
+
+absl::Status DoesNotFit(const Planned& best, int64_t limit) {
+  constexpr size_t kListed = 8;
+  const Arena& arena = best.plan.arenas.front();
+  std::vector<PlannedBuffer> live = best.plan.buffers;
+  std::erase_if(live, [&](const PlannedBuffer& buffer) {
+    return buffer.memory_space != arena.memory_space ||
+           buffer.start > arena.peak_step || buffer.end <= arena.peak_step;
+  });
+  std::ranges::stable_sort(live, std::greater(), &PlannedBuffer::size);
+  live.resize(std::min(live.size(), kListed));
+  std::string text = absl::StrCat(
+      "the module does not fit in ", FormatByteSize(limit),
+      ": the best plan found needs ", FormatByteSize(best.total()), " (",
+      best.total(), " bytes), which is ", FormatByteSize(best.total() - limit),
+      " too much; parameters and constants take ",
+      FormatByteSize(arena.totals.parameter_bytes +
+                     arena.totals.constant_bytes),
+      ". The largest buffers at its peak:");
+  for (const PlannedBuffer& buffer : live) {
+    const Instr instr = best.module.Get(buffer.defined_by);
+    const std::string op_name = instr.metadata().op_name();
+    absl::StrAppend(
+        &text, "\n  ", FormatByteSize(buffer.size), "  ", instr.name(), " = ",
+        instr.shape().Leaves()[buffer.leaf].text(), " ",
+        OpcodeName(instr.opcode()), op_name.empty() ? "" : "  ", op_name);
+  }
+  return absl::ResourceExhaustedError(text);
+}
+
+// One look at the module, and the edits that follow from it.
+class Round {
+ public:
+  Round(Module& module, const MemoryOptions& options)
+      : module_(module),
+        footprints_(module, options),
+        model_(footprints_),
+        peaks_(module) {
+    for (const Computation computation : footprints_.dataflow.computations()) {
+      problem_ = model_.ProblemOf(computation);
+      peaks_[computation] = GivenOrder(problem_).peak;
+      model_.SetPeak(computation, peaks_[computation]);
+    }
+  }
+
+  int64_t peak() const { return peaks_[module_.entry()]; }
+
+  // Works inwards along the callees that run at the peak. Returns whether it
+  // edited.
+  bool Lower(int64_t excess, bool guard) {
+    CostModel costs(module_, &DefaultChip());
+    std::vector<std::pair<Computation, std::vector<Recomputation>>> edits;
+    for (Computation at = module_.entry(); at && excess > 0;) {
+      if (!at.is_entry()) problem_ = model_.ProblemOf(at);
+      const Profile profile(problem_, GivenOrder(problem_).order);
+      std::vector<Recomputation> chosen =
+          ChooseRecomputations(footprints_, model_, at, problem_, profile,
+                               peaks_[at] - excess, costs);
+      for (const Recomputation& work : chosen) excess -= work.freed_bytes;
+      if (!chosen.empty()) edits.emplace_back(at, std::move(chosen));
+      at = DearestCallee(footprints_.dataflow.OrderOf(
+          at)[profile.PeakPosition(0, problem_.node_count())]);
+    }
+    for (const auto& [computation, chosen] : edits) {
+      Recompute(module_, computation, chosen, guard);
+      SinkViews(module_, computation);
+    }
+    return !edits.empty();
+  }
+
+ private:
+  Computation DearestCallee(Instr instr) const {
+    if (!HasTrait(instr.opcode(), kControlFlow)) return {};
+    return std::ranges::max(instr.callees(), {},
+                            [&](Computation c) { return peaks_[c]; });
+  }
+
+  Module& module_;
+  Footprints footprints_;
+  OrderModel model_;
+  ComputationMap<int64_t> peaks_;
+  OrderProblem problem_;  // The latest.
+};
+
+// Edits a scheduled module until it fits, and gives its plan; or else the best
+// plan.
+absl::StatusOr<Planned> Shrink(Module& module, Planned best,
+                               const MemoryOptions& options, bool guard) {
+  const MemoryTotals totals = best.plan.arenas.front().totals;
+  const int64_t most_instructions = kMostGrowth * module.instruction_count();
+  for (const Computation computation : TimelineComputations(module))
+    SinkViews(module, computation);
+  Module lowest = module;
+  int64_t lowest_peak = Round(module, options).peak();
+  // The rounds count without fragmentation or copies, so each plan corrects the
+  // aim.
+  int64_t target = lowest_peak - (best.total() - options.memory_limit);
+  if (totals.parameter_bytes + totals.constant_bytes > options.memory_limit)
+    target = 0;
+  for (int count = 0, fruitless = 0;
+       count < kMostRounds && fruitless < kMostRoundsWithoutGain &&
+       module.instruction_count() <= most_instructions;
+       ++count, ++fruitless) {
+    Round round(module, options);
+    if (round.peak() < lowest_peak) {
+      lowest_peak = round.peak();
+      lowest = module;
+      fruitless = 0;
+    }
+    if (round.peak() <= target) {
+      HOIST_ASSIGN_OR_RETURN(Planned planned, PlanCopy(module, options));
+      if (planned.total() <= options.memory_limit) return planned;
+      target = round.peak() - (planned.total() - options.memory_limit);
+      if (planned.total() < best.total()) best = std::move(planned);
+    }
+    if (!round.Lower(round.peak() - target, guard)) break;
+  }
+  // The recomputed module may have a better order than the one it inherited.
+  module = std::move(lowest);
+  for (const bool reorder : {false, true}) {
+    if (reorder)
+      HOIST_RETURN_IF_ERROR(ScheduleModule(module, options).status());
+    HOIST_ASSIGN_OR_RETURN(Planned planned, PlanCopy(module, options));
+    if (planned.total() < best.total()) best = std::move(planned);
+    if (best.total() <= options.memory_limit) break;
+  }
+  return best;
+}
+
+}  // namespace
+}  // namespace memory
+
+absl::StatusOr<RematerializationResult> Rematerialize(
+    Module& module, const MemoryOptions& options) {
+  const bool for_xla = !module.is_scheduled();
+  Module edited = module;
+  HOIST_RETURN_IF_ERROR(FlattenCallGraph(edited).status());
+  if (for_xla) HOIST_RETURN_IF_ERROR(ScheduleModule(edited, options).status());
+  HOIST_ASSIGN_OR_RETURN(memory::Planned planned,
+                         memory::PlanCopy(edited, options));
+  RematerializationResult result = {.bytes_before = planned.total(),
+                                    .bytes_after = planned.total()};
+  if (options.memory_limit == 0 || planned.total() <= options.memory_limit)
+    return result;
+
+  const int64_t instructions = edited.instruction_count();
+  result.original_flops = CostModel(edited).OfModule().flops;
+  HOIST_ASSIGN_OR_RETURN(
+      planned, memory::Shrink(edited, std::move(planned), options, for_xla));
+  if (planned.total() > options.memory_limit) {
+    return memory::DoesNotFit(planned, options.memory_limit);
+  }
+  result.changed = true;
+  result.bytes_after = planned.total();
+  result.added_instructions =
+      std::max<int64_t>(0, edited.instruction_count() - instructions);
+  result.added_flops =
+      std::max(0.0, CostModel(edited).OfModule().flops - result.original_flops);
+  module = std::move(for_xla ? edited : planned.module);
+  if (for_xla) module.mutable_config().is_scheduled = false;
+  return result;
+}
+
+}  // namespace hoist
