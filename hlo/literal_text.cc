@@ -1,7 +1,7 @@
 // How a Literal prints itself: as XLA does on one line, with enough digits that
 // every value reads back to the same bits.
 
-#include <bit>
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <string>
@@ -35,17 +35,26 @@ void AppendFloat(ElementType type, uint64_t bits, std::string& out) {
                          std::chars_format::general, digits)
         .ptr;
   };
-  // Enough digits for any value; f32 and f64 first try those that most need.
-  const int enough =
-      2 + (FloatFormatOf(type).mantissa_bits + 1) * 30103 / 100000;
-  char* end = nullptr;
-  if (type == ElementType::kF32 || type == ElementType::kF64) {
-    end = spell(type == ElementType::kF32 ? 6 : 15);
-    double back = 0;
-    std::from_chars(text, end, back);
-    if (EncodeFloat(type, back) != bits) end = nullptr;
+  if (type != ElementType::kF32 && type != ElementType::kF64) {
+    const int enough =
+        2 + (FloatFormatOf(type).mantissa_bits + 1) * 30103 / 100000;
+    out.append(text, spell(enough));
+    return;
   }
-  out.append(text, end != nullptr ? end : spell(enough));
+  // The digits that most values need, or else those that any does. The shortest
+  // form is quick to make, and tells which.
+  const bool narrow = type == ElementType::kF32;
+  char* const end = narrow ? std::to_chars(text, text + sizeof(text),
+                                           static_cast<float>(value),
+                                           std::chars_format::scientific)
+                                 .ptr
+                           : std::to_chars(text, text + sizeof(text), value,
+                                           std::chars_format::scientific)
+                                 .ptr;
+  const auto needed =
+      std::find(text, end, 'e') - text - (std::signbit(value) ? 2 : 1);
+  const int usual = narrow ? 6 : 15;
+  out.append(text, spell(needed <= usual ? usual : narrow ? 9 : 17));
 }
 
 void AppendElement(const Literal& literal, int64_t i, std::string& out) {

@@ -30,7 +30,7 @@ def load_oracle() -> ModuleType:
     return oracle
 
 
-def write_own_programs(folder: Path) -> list[Path]:
+def write_own_programs(oracle: ModuleType, folder: Path) -> list[Path]:
     import jax
 
     from tools.benchmark.programs import PROGRAMS
@@ -41,8 +41,8 @@ def write_own_programs(folder: Path) -> list[Path]:
         computation: Any = (
             jax.jit(function, donate_argnums=donated).lower(*arguments).compiler_ir("hlo")
         )
-        paths.append(folder / f"{name}.pb")
-        paths[-1].write_bytes(computation.as_serialized_hlo_module_proto())
+        paths.append(folder / f"{name}.hlo")
+        paths[-1].write_text(oracle.full_text(computation.get_hlo_module()))
     return paths
 
 
@@ -57,7 +57,7 @@ def speedup(before: Any, after: Any, seed: int) -> tuple[float, float]:
 
 
 def measure(oracle: ModuleType, path: Path, folder: Path) -> list[Any]:
-    optimized = folder / "optimized.pb"
+    optimized = folder / "optimized.hlo"
     run(HLO_OPT, path, "--passes=optimize", "-o", optimized)
     before, after = (oracle.Program(str(each), False) for each in (path, optimized))
     same = not any(
@@ -80,7 +80,7 @@ def main() -> None:
     wanted = os.environ.get("HOIST_PROGRAMS", "").split()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        own = write_own_programs(folder)
+        own = write_own_programs(oracle, folder)
         jax.config.update("jax_enable_x64", True)
         # Programs with tokens or callbacks cannot run outside JAX.
         others = [

@@ -1,0 +1,25 @@
+"""One static library of everything that a C++ target links. Internal."""
+
+def _static_archive_impl(ctx):
+    objects = [
+        file
+        for linker_input in ctx.attr.library[CcInfo].linking_context.linker_inputs.to_list()
+        for library in linker_input.libraries
+        for file in library.pic_objects or library.objects
+    ]
+    ctx.actions.run_shell(
+        # "q" keeps objects of the same name from different folders.
+        command = 'ar qcsD "$@"',
+        arguments = [ctx.outputs.out.path] + [file.path for file in objects],
+        inputs = objects,
+        outputs = [ctx.outputs.out],
+        use_default_shell_env = True,
+    )
+
+static_archive = rule(
+    implementation = _static_archive_impl,
+    attrs = {
+        "library": attr.label(providers = [CcInfo], mandatory = True),
+        "out": attr.output(mandatory = True),
+    },
+)

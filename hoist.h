@@ -1,0 +1,66 @@
+// Hoist's public C++ API: the headers listed here keep working in every later
+// release. Any other header, and anything in a namespace `internal`, may
+// change. Include them one by one for a faster build.
+
+#ifndef HOIST_HOIST_H_
+#define HOIST_HOIST_H_
+
+// The IR: reading, editing and checking it.
+#include "hoist/hlo/analysis/effects.h"
+#include "hoist/hlo/attributes.h"
+#include "hoist/hlo/builder.h"
+#include "hoist/hlo/dense_map.h"
+#include "hoist/hlo/editor.h"
+#include "hoist/hlo/element_type.h"
+#include "hoist/hlo/evaluator/evaluator.h"
+#include "hoist/hlo/layout.h"
+#include "hoist/hlo/literal.h"
+#include "hoist/hlo/match.h"
+#include "hoist/hlo/metadata.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/module_config.h"
+#include "hoist/hlo/op_attributes.h"
+#include "hoist/hlo/opcode.h"
+#include "hoist/hlo/replica_groups.h"
+#include "hoist/hlo/shape.h"
+#include "hoist/hlo/sharding.h"
+#include "hoist/hlo/source_line.h"
+#include "hoist/hlo/verifier/verifier.h"
+
+// Text and protos.
+#include "hoist/parser/io/module_file.h"
+#include "hoist/parser/proto/proto_io.h"
+#include "hoist/parser/text_parser.h"
+#include "hoist/parser/text_printer.h"
+
+// Passes, and a policy of your own for conditional code motion.
+#include "hoist/passes/builtin/builtin_passes.h"
+#include "hoist/passes/conditional/code_motion.h"
+#include "hoist/passes/conditional/policy.h"
+#include "hoist/passes/conditional/search_config.h"
+#include "hoist/passes/pass.h"
+#include "hoist/passes/pipeline.h"
+#include "hoist/passes/registry.h"
+#include "hoist/passes/simplify/tile.h"
+
+// Memory plans, and the explicit-buffer form.
+#include "hoist/hlo/buffer_plan.h"
+#include "hoist/hlo/buffers/buffer_program.h"
+#include "hoist/hlo/buffers/lowering.h"
+#include "hoist/hlo/buffers/placement.h"
+#include "hoist/passes/memory/buffer_assignment.h"
+#include "hoist/passes/memory/packing/packer.h"
+
+// Chips, costs and back ends.
+#include "hoist/backend/backend.h"
+#include "hoist/backend/executable.h"
+#include "hoist/backend/executable_file.h"
+#include "hoist/cost_model/chip.h"
+#include "hoist/cost_model/cost_model.h"
+
+// Your own hlo-opt, and plumbing.
+#include "hoist/support/status_macros.h"
+#include "hoist/support/version.h"
+#include "hoist/tools/opt/hlo_opt.h"
+
+#endif  // HOIST_HOIST_H_

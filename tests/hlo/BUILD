@@ -1,0 +1,6 @@
+load("//bazel:build_defs.bzl", "hoist_test")
+
+hoist_test(
+    name = "hlo_test",
+    deps = ["//tests/util"],
+)
