@@ -49,6 +49,24 @@ bool OtherUsersFuse(Instr value) {
          });
 }
 
+// An element does not move without its tuple, which would cross whole in its
+// place.
+std::vector<Instr> MembersToLeave(const Group& group, const Cut& cut) {
+  std::vector<bool> stays(group.nodes.size(), false);
+  for (int node : cut.left) stays[node] = true;
+  std::vector<Instr> leave;
+  for (int member : group.members) {
+    const GroupNode& node = group.nodes[member];
+    const bool loses_tuple =
+        group.direction != Direction::kUsersIn &&
+        node.instr().is(Opcode::kGetTupleElement) &&
+        (stays[node.operands[0]] ||
+         group.nodes[node.operands[0]].role == GroupNode::kStays);
+    if (stays[member] || loses_tuple) leave.push_back(node.instr());
+  }
+  return leave;
+}
+
 class CostPolicy : public MotionPolicy {
  public:
   CostPolicy(const Module& module, const Chip& chip)
@@ -62,7 +80,7 @@ class CostPolicy : public MotionPolicy {
   }
 
   Answer MayMove(const Group& group, Instr instr) override {
-    if (group.direction != Direction::kUsersIn &&
+    if (group.direction == Direction::kOperandsIn &&
         instr.is(Opcode::kGetTupleElement) && IsPassedThrough(instr)) {
       return {false, "the whole parameter would cross in its place"};
     }
@@ -85,8 +103,7 @@ class CostPolicy : public MotionPolicy {
         .score = nanoseconds,
         .why = absl::StrFormat("worth %.3g ns on %s; %+.0f bytes cross",
                                nanoseconds, chip_.name, cut.gain.bytes_held)};
-    for (int node : cut.left)
-      verdict.leave.push_back(group.nodes[node].instr());
+    verdict.leave = MembersToLeave(group, cut);
     return verdict;
   }
 
@@ -226,8 +243,9 @@ class CostPolicy : public MotionPolicy {
       const Instr value = group.nodes[n].instr();
       const bool is_operand = value.sole_user() == conditional_;
       // What others read too is alive around here anyway.
-      const bool held = !IsPassedThrough(value) &&
-                        (is_operand || reads[n] == value.use_count());
+      const bool held =
+          !IsPassedThrough(value) && (is_operand || value.shape().is_tuple() ||
+                                      reads[n] == value.use_count());
       prices.push_back(Price(
           value, FusesIntoUsers(value) && OtherUsersFuse(value) ? 1 : 0, held));
     }
@@ -255,7 +273,7 @@ class CostPolicy : public MotionPolicy {
     std::vector<int> uses_left(group.nodes.size(), 0);
     for (int member : group.members) {
       const GroupNode& node = group.nodes[member];
-      if (IsFreeToCopy(node.instr())) continue;
+      if (IsFreeToCopy(node.instr()) || IsPassedThrough(node.instr())) continue;
       for (Instr instr : node.instrs) {
         uses_left[member] = std::max(
             uses_left[member], instr.use_count() + (instr.is_root() ? 1 : 0));

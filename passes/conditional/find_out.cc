@@ -89,13 +89,24 @@ class OutGrower {
     return outer;
   }
 
+  bool IsElementOfOuterValue(const Row& row) const {
+    return absl::c_all_of(row,
+                          [](Instr instr) {
+                            return instr.is(Opcode::kGetTupleElement);
+                          }) &&
+           CommonOuterValue(OperandsAt(row, 0));
+  }
+
   // Counts one more member's read of the node, and says if its turn has come.
   bool IsDue(int node) {
     const int reads = ++reads_[node];
     const GroupNode& operand = group_.nodes[node];
     if (!finder_.extended()) return reads == 1;
     if (operand.role == GroupNode::kOuter) return false;
-    if (absl::c_all_of(operand.instrs, IsFreeToCopy)) return reads == 1;
+    if (absl::c_all_of(operand.instrs, IsFreeToCopy) ||
+        IsElementOfOuterValue(operand.instrs)) {
+      return reads == 1;
+    }
     return absl::c_all_of(operand.instrs, [reads](Instr instr) {
       return instr.use_count() == reads;
     });

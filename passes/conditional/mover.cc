@@ -76,7 +76,7 @@ std::vector<ConditionalReport> PrepareForMotion(Module& module) {
   if (conditionals.empty()) return {};
   const bool is_finished = IsFinished(module);
   if (!is_finished) {
-    EliminateCommonSubexpressions(module);
+    EliminateCommonSubexpressions(module, /*share_bodies=*/false);
     RemoveDeadCode(module);
     conditionals = ConditionalsOf(module);
   }

@@ -7,6 +7,7 @@
 #include "absl/types/span.h"
 #include "hoist/hlo/editor.h"
 #include "hoist/hlo/module.h"
+#include "hoist/hlo/opcode.h"
 #include "hoist/hlo/sharding.h"
 #include "hoist/hlo/tuple_edits.h"
 #include "hoist/passes/conditional/group.h"
@@ -226,7 +227,10 @@ void PassMovers(Editor& editor, Instr conditional, int branch,
   std::vector<Instr> copies;
   for (int member : group.members) {
     const Instr original = group.nodes[member].instrs[branch];
-    if (IsFreeToCopy(original) || !IsReadBeyond(original, movers)) continue;
+    const bool is_element = original.is(Opcode::kGetTupleElement) &&
+                            original.operand(0).is(Opcode::kParameter);
+    if (is_element || IsFreeToCopy(original) || !IsReadBeyond(original, movers))
+      continue;
     originals.push_back(original);
     copies.push_back(outside[member]);
   }

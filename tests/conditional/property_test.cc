@@ -12,6 +12,7 @@
 #include "gtest/gtest.h"
 #include "hoist/hlo/attributes.h"
 #include "hoist/hlo/editor.h"
+#include "hoist/hlo/evaluator/equivalence.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/opcode.h"
 #include "hoist/hlo/shardy.h"
@@ -19,7 +20,9 @@
 #include "hoist/hlo/verifier/verifier.h"
 #include "hoist/parser/text_parser.h"
 #include "hoist/parser/text_printer.h"
+#include "hoist/passes/builtin/builtin_passes.h"
 #include "hoist/passes/conditional/search_config.h"
+#include "hoist/passes/pipeline.h"
 #include "hoist/support/file.h"
 #include "hoist/support/random.h"
 #include "hoist/tests/random/random_module.h"
@@ -82,17 +85,31 @@ TEST(CodeMotion, KeepsTheValuesOfRandomModules) {
 
 TEST(CodeMotion, KeepsTheValuesOfTheCorpus) {
   SKIP_WITHOUT_CORPUS();
+  // The quick form gives up sooner on programs that run long.
+  ObserveOptions caps;
+  if (CaseCount(0) == 0) caps.run.max_work /= 100;
   int modules = 0;
+  int checked = 0;
   for (const std::string& path : CorpusFiles("", ".hlo")) {
     const std::string text = ReadFile(path).value();
     if (!absl::StrContains(text, "conditional(")) continue;
     const auto original = ParseModule(text);
     if (!original.ok() || !Verify(*original).ok()) continue;
-    for (const std::string& pipeline : Pipelines(++modules)) {
+    const Observation before = Observe(*original, caps);
+    checked += before.trials.empty() ? 0 : 1;
+    for (const std::string& text : Pipelines(++modules)) {
+      SCOPED_TRACE(absl::StrCat(path, ", ", text));
       Module module = *original;
-      EXPECT_OK(RunChecked(module, pipeline)) << path << ", " << pipeline;
+      const auto changed = Pipeline::Parse(text, BuiltinPasses())->Run(module);
+      ASSERT_OK(changed);
+      ASSERT_OK(Verify(module));
+      if (!*changed) continue;
+      const Verdict verdict = CompareWith(before, module);
+      EXPECT_NE(verdict.kind, Verdict::kDifferent) << verdict.why;
     }
   }
+  RecordProperty("checked", checked);
+  EXPECT_GT(checked, modules / 2);
   RecordProperty("modules", modules);
   EXPECT_GT(modules, 100);
 }

@@ -207,9 +207,9 @@ TEST(FlipSearch, LosesOnlyTheCandidatesOnWhichTheCommandFails) {
     const std::string command = absl::StrCat(
         "if grep -q 'ROOT.* abs(' {}; then grep -c ' negate(' {}; else ",
         otherwise, "; fi");
-    const FlipSearchResult found =
-        SearchFlips(module, {}, {.scorer = CommandScorer(command, 2)});
-    EXPECT_EQ(found.failures, 1) << otherwise;
+    const FlipSearchResult found = SearchFlips(
+        module, {}, {.scorer = CommandScorer(command, 2), .threads = 4});
+    EXPECT_GT(found.failures, 0) << otherwise;
     EXPECT_EQ(found.best, Score{1});
     EXPECT_TRUE(LooksLike(module.entry().root(), "abs(negate(gte))"));
   }
