@@ -38,7 +38,7 @@ absl::Status CheckLayouts(Instr instr);
 
 // module_checks.cc. These two give located errors.
 absl::Status CheckCallGraph(const Module& module);
-absl::Status CheckEntry(const Module& module);
+absl::Status CheckEntry(const Module& module, bool alias_sizes);
 
 }  // namespace hoist::internal
 

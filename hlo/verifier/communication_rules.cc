@@ -216,7 +216,6 @@ ShapeOr TransferShape(const ShapeQuery& op) {
   const Shape first = op.operands[0];
   switch (op.opcode) {
     case Opcode::kSend:
-      HOIST_RETURN_IF_ERROR(RequireToken(op, 1));
       return TupleOf({first, context, token});
     case Opcode::kSendDone:
       HOIST_RETURN_IF_ERROR(RequireTransferState(first));

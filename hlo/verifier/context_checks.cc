@@ -131,10 +131,16 @@ absl::Status CheckCallees(Instr instr) {
     const Computation callee = instr.callee(i);
     HOIST_REQUIRE(!callee.is_entry(),
                   "expected no call of the entry computation, found one");
-    HOIST_REQUIRE(
-        instr.pinned() || ThreadName(callee.execution_thread()) == thread,
-        "expected ", callee.name(), " to run on the thread ", thread,
-        ", found ", ThreadName(callee.execution_thread()));
+    // A reducer is inlined into its caller, so any thread may use the main
+    // one's.
+    const bool shared =
+        callee.execution_thread().empty() &&
+        !HasTrait(instr.opcode(), kControlFlow | kBeginsAsync) &&
+        !instr.is(Opcode::kFusion);
+    HOIST_REQUIRE(shared || instr.pinned() ||
+                      ThreadName(callee.execution_thread()) == thread,
+                  "expected ", callee.name(), " to run on the thread ", thread,
+                  ", found ", ThreadName(callee.execution_thread()));
   }
   if (!instr.is(Opcode::kFusion)) return absl::OkStatus();
   const Computation body = instr.callee();

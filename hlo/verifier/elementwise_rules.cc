@@ -166,7 +166,7 @@ ShapeOr SelectShape(const ShapeQuery& op) {
           (condition.rank() == 0 || DimsFit(condition.dims(), shape.dims())),
       "expected a pred condition with the dimensions of ", shape, ", found ",
       condition);
-  return condition.rank() == 0 ? shape : Retyped(condition, shape.type());
+  return shape;
 }
 
 ShapeOr ConvertShape(const ShapeQuery& op) {

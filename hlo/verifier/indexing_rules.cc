@@ -112,10 +112,10 @@ absl::StatusOr<std::vector<DimSource>> DimSources(const ShapeQuery& op,
   HOIST_REQUIRE(SizesFit(static_cast<int64_t>(index_map.size()), index_size),
                 "expected ", InfoOf(keys.index_map).name, " to have ",
                 index_size, " entries, found ", index_map);
-  for (const Attr key : {keys.index_map, keys.collapsed}) {
-    HOIST_RETURN_IF_ERROR(
-        RequireDistinctDims(op, {key, keys.operand_batching}, operand.rank()));
-  }
+  HOIST_RETURN_IF_ERROR(
+      RequireDistinctDims(op, {keys.index_map}, operand.rank()));
+  HOIST_RETURN_IF_ERROR(RequireDistinctDims(
+      op, {keys.collapsed, keys.operand_batching}, operand.rank()));
   HOIST_RETURN_IF_ERROR(RequireSorted(op, keys.window));
   HOIST_RETURN_IF_ERROR(RequireSorted(op, keys.collapsed));
   HOIST_RETURN_IF_ERROR(RequireBatching(op, keys, operand, indices));

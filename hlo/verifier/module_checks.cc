@@ -63,7 +63,7 @@ ShapeOr Claim(const Module& module, int64_t parameter, const ShapeIndex& index,
   return whole.At(index);
 }
 
-absl::Status CheckDonations(const Module& module) {
+absl::Status CheckDonations(const Module& module, bool alias_sizes) {
   const ModuleConfig& config = module.config();
   const Shape result = config.entry_result_shape
                            ? config.entry_result_shape
@@ -78,7 +78,8 @@ absl::Status CheckDonations(const Module& module) {
                   alias.output);
     HOIST_REQUIRE(claims.emplace(kResult, alias.output).second,
                   "expected one alias of output ", alias.output, ", found two");
-    HOIST_REQUIRE(Compatible(from, to) || from.byte_size() == to.byte_size(),
+    HOIST_REQUIRE(!alias_sizes || Compatible(from, to) ||
+                      from.byte_size() == to.byte_size(),
                   "expected output ", alias.output, " to be as large as ", from,
                   ", found ", to);
     HOIST_REQUIRE(!from.is_array() || !to.is_array() || !alias.must_alias ||
@@ -129,7 +130,7 @@ absl::Status CheckCallGraph(const Module& module) {
   return absl::OkStatus();
 }
 
-absl::Status CheckEntry(const Module& module) {
+absl::Status CheckEntry(const Module& module, bool alias_sizes) {
   const auto about = [&](const char* what, const absl::Status& status) {
     if (status.ok()) return status;
     return LocatedError(module.config().source_name,
@@ -140,7 +141,8 @@ absl::Status CheckEntry(const Module& module) {
                               CheckDeviceCounts(module.config())));
   HOIST_RETURN_IF_ERROR(
       about("entry_computation_layout", CheckEntryLayout(module)));
-  return about("input_output_alias and buffer_donor", CheckDonations(module));
+  return about("input_output_alias and buffer_donor",
+               CheckDonations(module, alias_sizes));
 }
 
 }  // namespace hoist::internal

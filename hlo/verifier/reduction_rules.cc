@@ -41,11 +41,14 @@ absl::StatusOr<std::vector<Shape>> Accumulators(const ShapeQuery& op) {
                         op.operands.last(count));
 }
 
-ShapeOr ArraysOf(std::vector<Shape> scalars, const DimsBuilder& dims) {
+// Even one result may be declared as a tuple.
+ShapeOr ArraysOf(const ShapeQuery& op, std::vector<Shape> scalars,
+                 const DimsBuilder& dims) {
   for (Shape& shape : scalars) {
     HOIST_ASSIGN_OR_RETURN(shape, dims.Build(shape.type()));
   }
-  return OneOrTuple(scalars);
+  return op.declared && op.declared.is_tuple() ? TupleOf(scalars)
+                                               : OneOrTuple(scalars);
 }
 
 absl::StatusOr<DimsBuilder> WindowedDims(const ShapeQuery& op) {
@@ -118,13 +121,15 @@ ShapeOr ReduceShape(const ShapeQuery& op) {
   for (int i = 0; i < input.rank(); ++i) {
     if (!Contains(reduced, i)) dims.AddFrom(input, i);
   }
-  return ArraysOf(std::move(results), dims);
+  return ArraysOf(op, std::move(results), dims);
 }
 
 ShapeOr ReduceWindowShape(const ShapeQuery& op) {
-  HOIST_ASSIGN_OR_RETURN(std::vector<Shape> results, Accumulators(op));
+  HOIST_ASSIGN_OR_RETURN(const std::vector<Shape> results, Accumulators(op));
   HOIST_ASSIGN_OR_RETURN(const DimsBuilder dims, WindowedDims(op));
-  return ArraysOf(std::move(results), dims);
+  // Unlike a reduce, it has the precision of its initial values.
+  return ArraysOf(op, {op.operands.end() - results.size(), op.operands.end()},
+                  dims);
 }
 
 // Operands are inputs, then carries. A step takes a slice of each input and the
@@ -198,7 +203,7 @@ ShapeOr TopKShape(const ShapeQuery& op) {
                 k);
   DimsBuilder dims(operand);
   dims.Set(operand.rank() - 1, k);
-  return ArraysOf({operand, Shape::Scalar(ElementType::kS32)}, dims);
+  return ArraysOf(op, {operand, Shape::Scalar(ElementType::kS32)}, dims);
 }
 
 }  // namespace hoist::internal

@@ -87,6 +87,23 @@ bool IsPlainlyRight(Instr instr) {
   }
 }
 
+// Of an instruction that breaks its rule: whether XLA's verifier lets it pass.
+bool XlaOverlooks(Instr instr) {
+  std::vector<Shape> operands;
+  for (const Instr operand : instr.operands())
+    operands.push_back(operand.shape());
+  if (instr.is(Opcode::kFusion) && instr.callee_count() == 1 &&
+      instr.callee().parameter_count() < instr.operand_count()) {
+    operands.resize(instr.callee().parameter_count());
+  } else if (!instr.is(Opcode::kWhile) || instr.callee_count() != 2 ||
+             !RequireParameters(instr.callee(1), operands, Compatible).ok() ||
+             !IsScalarOf(instr.callee(1).root().shape(), ElementType::kPred)) {
+    return false;
+  }
+  return RequireParameters(instr.callee(), operands, Compatible).ok() &&
+         Compatible(instr.callee().root().shape(), instr.shape());
+}
+
 uint64_t Mix(uint64_t hash, uint64_t value) {
   const unsigned __int128 product =
       static_cast<unsigned __int128>(hash ^ value) * 0x9e3779b97f4a7c15;
@@ -162,7 +179,7 @@ absl::Status Verifier::Run() {
     }
   }
   HOIST_RETURN_IF_ERROR(CheckCallGraph(module_));
-  HOIST_RETURN_IF_ERROR(CheckEntry(module_));
+  HOIST_RETURN_IF_ERROR(CheckEntry(module_, options_.will_run || strict()));
   for (const Computation computation : computations) {
     HOIST_RETURN_IF_ERROR(CheckBody(computation));
   }
@@ -236,7 +253,10 @@ absl::Status Verifier::CheckInstruction(Instr instr) {
   if (!IsPlainlyRight(instr)) {
     Instr& passed = PassedSlot(instr);
     if (!passed || !Alike(passed, instr)) {
-      HOIST_RETURN_IF_ERROR(CheckRule(instr));
+      if (const absl::Status status = CheckRule(instr); !status.ok()) {
+        return options_.will_run || !XlaOverlooks(instr) ? status
+                                                         : Doubt(instr, status);
+      }
       passed = instr;
     }
   }
@@ -301,11 +321,15 @@ absl::Status Verifier::CheckRule(Instr instr) {
 }
 
 absl::Status Verifier::CheckShardingOf(Instr instr) {
-  if (!shardings_.emplace(instr.sharding(), instr.shape()).second) {
+  // An outfeed's tuple sharding is that of its data.
+  const bool of_data =
+      instr.is(Opcode::kOutfeed) && instr.sharding().is_tuple();
+  const Shape shape = (of_data ? instr.operand(0) : instr).shape();
+  if (!shardings_.emplace(instr.sharding(), shape).second) {
     return absl::OkStatus();
   }
-  HOIST_RETURN_IF_ERROR(CheckSharding(instr.sharding(), instr.shape()));
-  return Doubt(instr, CheckShardingRanks(instr.sharding(), instr.shape()));
+  HOIST_RETURN_IF_ERROR(CheckSharding(instr.sharding(), shape));
+  return Doubt(instr, CheckShardingRanks(instr.sharding(), shape));
 }
 
 absl::Status Verifier::CheckContext(Instr instr) {

@@ -24,6 +24,11 @@ struct VerifyOptions {
   VerifyLevel level = VerifyLevel::kDefault;
   // Gets a formatted line for the first few shardings that kStrict refuses.
   std::vector<std::string>* warnings = nullptr;
+  // XLA accepts three things that have no meaning: a loop body that changes the
+  // state's shape, a fusion with spare operands, and an alias between buffers
+  // of different sizes. Clear this to accept them in a module that is only
+  // printed.
+  bool will_run = true;
 };
 
 // The error is located, and names the instruction, what was expected and what

@@ -5,7 +5,12 @@ package(default_visibility = ["//:__subpackages__"])
 
 hoist_library(
     name = "proto",
-    deps = ["//hlo"],
+    deps = [
+        ":module_proto",
+        "//hlo",
+        "//hlo/verifier",
+        "//parser",
+    ],
 )
 
 hoist_proto_library(

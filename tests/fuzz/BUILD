@@ -28,3 +28,25 @@ filegroup(
     srcs = glob(["seeds/*.hlo"]),
     visibility = ["//tests:__subpackages__"],
 )
+
+hoist_library(
+    name = "proto_property",
+    testonly = True,
+    srcs = ["proto_property.cc"],
+    hdrs = ["proto_property.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//hlo/verifier",
+        "//parser",
+        "//parser/proto",
+    ],
+)
+
+hoist_binary(
+    name = "proto_fuzzer",
+    testonly = True,
+    srcs = ["proto_fuzzer.cc"],
+    linkopts = ["-fsanitize=fuzzer"],
+    tags = ["manual"],
+    deps = [":proto_property"],
+)
