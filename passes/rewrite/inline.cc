@@ -55,6 +55,18 @@ void InheritControlEdges(Editor& editor, Instr at, Instr original, Instr copy) {
   }
 }
 
+// Inside, shapes are one device's. Were it inlined, a constant could come to
+// serve both sides, and no sharding suits both.
+bool IsManualRegion(Instr call) {
+  for (const Instr operand : call.operands()) {
+    if (operand.attributes().text(Attr::kCustomCallTarget) ==
+        "SPMDFullToShardShape") {
+      return true;
+    }
+  }
+  return absl::StrContains(call.callee().name(), "xla.sdy.manual_computation");
+}
+
 // A channel joins one send to one receive.
 bool OwnsAChannel(Computation computation) {
   const std::vector<Instr> instrs = computation.instructions();
@@ -97,9 +109,7 @@ bool MarksABoundary(Instr caller) {
   const Attributes& attributes = caller.attributes();
   if (attributes.flag(Attr::kIsComposite)) return true;
   if (caller.is(Opcode::kCall) &&
-      (attributes.has(Attr::kBackendConfig) ||
-       absl::StrContains(caller.callee().name(),
-                         "xla.sdy.manual_computation"))) {
+      (attributes.has(Attr::kBackendConfig) || IsManualRegion(caller))) {
     return true;
   }
   return std::any_of(

@@ -1,5 +1,6 @@
 #include "hoist/passes/rewrite/integer_range.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -13,30 +14,79 @@
 namespace hoist {
 namespace {
 
-std::optional<absl::int128> ConstantOf(Instr instr) {
-  const std::optional<int64_t> bits = IntSplatOf(instr);
-  if (!bits) return std::nullopt;
-  return IntegerValue(instr.shape().type(), *bits);
+// Products of bounds this small cannot overflow.
+bool IsNarrow(const IntegerRange& range) {
+  return RangeOfType(ElementType::kS32).Contains(range);
 }
 
-// It may lie outside the type, where the instruction wraps.
-std::optional<IntegerRange> NominalRange(Instr instr) {
-  if (const auto value = ConstantOf(instr)) return IntegerRange{*value, *value};
+IntegerRange RangeWithin(Instr instr, int depth);
+
+// Of an op on two integers. Where it would wrap, the range leaves the type.
+std::optional<IntegerRange> Combine(Opcode opcode, const IntegerRange& a,
+                                    const IntegerRange& b) {
+  switch (opcode) {
+    case Opcode::kAdd:
+      return IntegerRange{a.low + b.low, a.high + b.high};
+    case Opcode::kMaximum:
+      return IntegerRange{std::max(a.low, b.low), std::max(a.high, b.high)};
+    case Opcode::kMinimum:
+      return IntegerRange{std::min(a.low, b.low), std::min(a.high, b.high)};
+    case Opcode::kMultiply:
+      if (a.low < 0 || b.low < 0 || !IsNarrow(a) || !IsNarrow(b)) break;
+      return IntegerRange{a.low * b.low, a.high * b.high};
+    case Opcode::kRemainder:
+      if (b.low <= 0) break;
+      return IntegerRange{a.low < 0 ? 1 - b.high : 0, b.high - 1};
+    default:
+      break;
+  }
+  return std::nullopt;
+}
+
+std::optional<IntegerRange> NominalRange(Instr instr, int depth) {
+  if (const std::optional<int64_t> bits = IntSplatOf(instr)) {
+    const absl::int128 value = IntegerValue(instr.shape().type(), *bits);
+    return IntegerRange{value, value};
+  }
   if (instr.is(Opcode::kIota)) {
     const int64_t size =
         instr.shape().dim(instr.attributes().integer(Attr::kIotaDimension));
-    if (size > 0) return IntegerRange{0, size - 1};
+    return IntegerRange{0, std::max<int64_t>(size - 1, 0)};
   }
-  if (instr.is(Opcode::kClamp)) {
-    const auto low = ConstantOf(instr.operand(0));
-    const auto high = ConstantOf(instr.operand(2));
-    if (low && high && *low <= *high) return IntegerRange{*low, *high};
+  if (depth == 0) return std::nullopt;
+  const auto operand = [&](int i) {
+    return RangeWithin(instr.operand(i), depth - 1);
+  };
+  switch (instr.opcode()) {
+    case Opcode::kAdd:
+    case Opcode::kMaximum:
+    case Opcode::kMinimum:
+    case Opcode::kMultiply:
+    case Opcode::kRemainder:
+      return Combine(instr.opcode(), operand(0), operand(1));
+    case Opcode::kClamp: {
+      const IntegerRange low = operand(0);
+      const IntegerRange high = operand(2);
+      if (low.high > high.low) return std::nullopt;
+      return IntegerRange{low.low, high.high};
+    }
+    case Opcode::kBroadcast:
+    case Opcode::kConvert:
+    case Opcode::kReshape: {
+      const ElementType from = instr.operand(0).shape().type();
+      if (!IsInteger(from) && from != ElementType::kPred) return std::nullopt;
+      return operand(0);
+    }
+    default:
+      return std::nullopt;
   }
-  if (instr.is(Opcode::kConvert)) {
-    const ElementType from = instr.operand(0).shape().type();
-    if (IsInteger(from) || from == ElementType::kPred) return RangeOfType(from);
-  }
-  return std::nullopt;
+}
+
+IntegerRange RangeWithin(Instr instr, int depth) {
+  const IntegerRange whole = RangeOfType(instr.shape().type());
+  if (instr.pinned()) return whole;
+  const std::optional<IntegerRange> range = NominalRange(instr, depth);
+  return range && whole.Contains(*range) ? *range : whole;
 }
 
 std::optional<bool> IsBelow(const IntegerRange& a, const IntegerRange& b) {
@@ -68,12 +118,7 @@ IntegerRange RangeOfType(ElementType type) {
   return {0, count - 1};
 }
 
-IntegerRange RangeOf(Instr instr) {
-  const IntegerRange whole = RangeOfType(instr.shape().type());
-  if (instr.pinned()) return whole;
-  const std::optional<IntegerRange> range = NominalRange(instr);
-  return range && whole.Contains(*range) ? *range : whole;
-}
+IntegerRange RangeOf(Instr instr) { return RangeWithin(instr, kRangeDepth); }
 
 std::optional<bool> DecideComparison(Instr compare, const IntegerRange& left,
                                      const IntegerRange& right) {

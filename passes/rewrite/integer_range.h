@@ -26,7 +26,8 @@ absl::int128 IntegerValue(ElementType type, int64_t bits);
 
 // Of pred or an integer type.
 IntegerRange RangeOfType(ElementType type);
-// By the instruction and its operands' constants; it looks no further.
+// From the instruction and what lies up to kRangeDepth operands below it.
+inline constexpr int kRangeDepth = 5;
 IntegerRange RangeOf(Instr instr);
 
 // What an integer `compare` gives for all operands in these ranges, if that is

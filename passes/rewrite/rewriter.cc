@@ -13,6 +13,7 @@
 #include "hoist/hlo/opcode.h"
 #include "hoist/passes/pass.h"
 #include "hoist/passes/rewrite/equality.h"
+#include "hoist/passes/rewrite/integer_range.h"
 #include "hoist/passes/rewrite/rule.h"
 #include "hoist/passes/rewrite/schedule_policy.h"
 #include "hoist/passes/rewrite/stand_in.h"
@@ -21,8 +22,10 @@
 namespace hoist {
 namespace {
 
-// How far below the visited instruction a pattern looks.
-constexpr int kPatternDepth = 3;
+// How far below the visited instruction a rule looks, at values and at counts
+// of uses.
+constexpr int kValueDepth = kRangeDepth + 2;
+constexpr int kUseCountDepth = 3;
 // Stops rules that undo each other. Sound ones stay far below.
 constexpr int64_t kRewritesPerInstruction = 64;
 constexpr int64_t kSpareRewrites = int64_t{1} << 23;
@@ -240,7 +243,7 @@ class Rewriter {
       if (!instr.removed()) AfterRelease(instr);
     }
     for (const Instr instr : log_.changed) {
-      if (!instr.removed()) worklist_.PushLater(instr, kPatternDepth - 1);
+      if (!instr.removed()) worklist_.PushLater(instr, kValueDepth - 1);
     }
     log_.changed.clear();
   }
@@ -252,7 +255,7 @@ class Rewriter {
     } else if (HasTrait(instr.opcode(), kControlFlow)) {
       worklist_.PushLater(instr, 0);
     } else if (instr.use_count() == 1) {
-      worklist_.PushLater(instr.sole_user(), kPatternDepth - 1);
+      worklist_.PushLater(instr.sole_user(), kUseCountDepth - 1);
     }
   }
 
@@ -280,17 +283,18 @@ class Rewriter {
 RewriteResult Rewrite(Module& module, const RuleSet& rules,
                       const RewriteOptions& options) {
   RewriteResult result;
-  bool moved_buffers = false;
   for (int round = 0; round < kMaxRounds; ++round) {
     Rewriter rewriter(module, rules, options);
     rewriter.Run();
     result.changed = result.changed || rewriter.changed();
-    moved_buffers = moved_buffers || rewriter.moved_buffers();
-    if (!rewriter.wants_another_round()) break;
-  }
-  if (moved_buffers && module.is_scheduled() && !NeedsNoCopies(module)) {
-    module.mutable_config().is_scheduled = false;
-    result.dropped_schedule = true;
+    if (rewriter.moved_buffers() && module.is_scheduled() &&
+        !NeedsNoCopies(module)) {
+      // Without a schedule more may be shared, so go round again.
+      module.mutable_config().is_scheduled = false;
+      result.dropped_schedule = true;
+    } else if (!rewriter.wants_another_round()) {
+      break;
+    }
   }
   return result;
 }

@@ -38,7 +38,9 @@ bool ElementOfTuple(RuleContext& context, Instr reader) {
   const Instr value = tuple.operand(reader.tuple_index());
   const Slot slot{.sharding = tuple.sharding().ElementOf(tuple.shape(),
                                                          reader.tuple_index())};
-  if (!CanForward(reader, value) || !Honors(value, slot) ||
+  // A verifier follows an async start to its done only where they are adjacent.
+  if (HasTrait(value.opcode(), kBeginsAsync) || !CanForward(reader, value) ||
+      !Honors(value, slot) ||
       (reader.module().is_scheduled() && reader.shape() != value.shape())) {
     return false;
   }
