@@ -48,16 +48,19 @@ struct Survey {
       if (instr.is(Opcode::kConditional)) {
         conditionals.push_back(instr);
         branch_count += instr.callee_count();
-        for (int i = 0; i < instr.callee_count(); ++i) thresholds.push_back(i);
+        for (int i = 2; i < instr.callee_count(); ++i) thresholds.push_back(i);
       }
       if (!instr.is(Opcode::kCompare) && !instr.is(Opcode::kRemainder))
         continue;
       for (const Instr operand : instr.operands()) {
-        if (operand.literal() != nullptr && operand.shape().is_scalar()) {
-          thresholds.push_back(operand.literal()->GetDouble(0));
-        }
+        if (operand.literal() == nullptr || !operand.shape().is_scalar()) continue;
+        const double value = operand.literal()->GetDouble(0);
+        if (std::isfinite(value)) thresholds.push_back(value);
       }
     }
+    // The largest first: other inputs are least likely to have hit those.
+    std::sort(thresholds.rbegin(), thresholds.rend());
+    thresholds.erase(std::unique(thresholds.begin(), thresholds.end()), thresholds.end());
   }
 
   std::vector<Instr> conditionals;
@@ -77,41 +80,40 @@ ValueStyle StyleOf(int attempt, bool for_rounding) {
                                                                 : style;
 }
 
-// Moves about half of the scalars to a threshold or beside it, on all devices.
-void AimAtThresholds(const Survey& survey, uint64_t seed,
-                     DeviceArguments& arguments) {
-  if (survey.thresholds.empty()) return;
+// Sets scalars to thresholds, alike on all devices. Early rounds give them all
+// one threshold after another; later ones mix thresholds and their neighbours.
+void AimAtThresholds(const std::vector<double>& thresholds, size_t round, DeviceArguments& arguments) {
+  constexpr size_t kOrderlyRounds = 8;
+  const bool is_orderly = round < std::min(thresholds.size(), kOrderlyRounds);
   for (std::vector<Literal>& own : arguments) {
-    Random random(~seed);
+    Random random(round);
     for (Literal& argument : own) {
       std::vector<Literal> leaves = argument.Leaves();
       for (Literal& leaf : leaves) {
-        if (leaf.element_count() != 1 || leaf.type() == ElementType::kPred ||
-            random.OneIn(2))
-          continue;
-        const double threshold =
-            survey.thresholds[random.Below(survey.thresholds.size())];
-        leaf.SetDouble(0,
-                       threshold + static_cast<double>(random.Between(-1, 1)));
+        if (leaf.element_count() != 1 || leaf.type() == ElementType::kPred) continue;
+        if (is_orderly) {
+          leaf.SetDouble(0, thresholds[round]);
+        } else if (!random.OneIn(4)) {
+          const double threshold = thresholds[random.Below(thresholds.size())];
+          leaf.SetDouble(0, threshold + static_cast<double>(random.Between(-1, 1)));
+        }
       }
       argument = Literal::FromLeaves(argument.shape(), leaves);
     }
   }
 }
 
-absl::StatusOr<Observation::Trial> Attempt(const Module& module,
-                                           const Survey& survey,
-                                           EvalOptions options, int attempt) {
+absl::StatusOr<Observation::Trial> Attempt(const Module& module, const Survey& survey,
+                                           EvalOptions options, int attempt, bool devices_alike) {
   options.seed = MixBits(options.seed) + attempt;
-  Observation::Trial trial = {options,
-                              StyleOf(attempt, options.smooth_stand_ins)};
-  HOIST_ASSIGN_OR_RETURN(trial.arguments,
-                         SeededArguments(module, options, trial.style));
-  constexpr int kUnaimedAttempts = 6;
-  if (attempt >= kUnaimedAttempts && attempt % 2 == 1)
-    AimAtThresholds(survey, options.seed, trial.arguments);
-  HOIST_ASSIGN_OR_RETURN(trial.outcome,
-                         EvaluateOnDevices(module, trial.arguments, options));
+  Observation::Trial trial = {options, StyleOf(attempt, options.smooth_stand_ins)};
+  HOIST_ASSIGN_OR_RETURN(trial.arguments, SeededArguments(module, options, trial.style));
+  if (devices_alike) std::fill(trial.arguments.begin() + 1, trial.arguments.end(), trial.arguments[0]);
+  constexpr int kUnaimedAttempts = 7;
+  if (attempt >= kUnaimedAttempts && !survey.thresholds.empty()) {
+    AimAtThresholds(survey.thresholds, attempt - kUnaimedAttempts, trial.arguments);
+  }
+  HOIST_ASSIGN_OR_RETURN(trial.outcome, EvaluateOnDevices(module, trial.arguments, options));
   return trial;
 }
 
@@ -179,19 +181,21 @@ Observation Observe(const Module& module, const ObserveOptions& options) {
   Observation observation = {.epsilon = survey.epsilon};
   Branches reached;
   int64_t work = 0;
+  bool devices_alike = false;
   for (int attempt = 0; attempt < options.max_trials && work < run.max_work;
        ++attempt) {
     const bool has_enough = observation.trials.size() >= options.min_trials;
     if (has_enough && reached.size() == survey.branch_count) break;
     absl::StatusOr<Observation::Trial> trial =
-        Attempt(module, survey, run, attempt);
+        Attempt(module, survey, run, attempt, devices_alike);
     if (!trial.ok()) {
       if (observation.why_no_trials.empty())
         observation.why_no_trials = std::string(trial.status().message());
       // Other inputs may end a loop or keep devices together, but do not shrink
       // arrays.
       constexpr int kFailuresAllowed = 6;
-      const bool may_pass = IsEndless(trial.status()) ||
+      devices_alike |= absl::IsFailedPrecondition(trial.status());
+ const bool may_pass = IsEndless(trial.status()) ||
                             absl::IsFailedPrecondition(trial.status());
       work = SaturatingAdd(
           work, may_pass ? run.max_work / kFailuresAllowed + 1 : run.max_work);

@@ -19,7 +19,7 @@ namespace hoist {
 struct ObserveOptions {
   // The caps of each run, and the seed from which the inputs come.
   EvalOptions run = {.max_bytes = int64_t{1} << 30,
-                     .max_loop_trips = 20'000,
+                     .max_loop_trips = 200'000,
                      .max_work = 2'000'000'000,
                      .max_devices = 64,
                      .stand_ins = true};

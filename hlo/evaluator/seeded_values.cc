@@ -148,13 +148,13 @@ absl::StatusOr<DeviceArguments> SeededArguments(const Module& module,
         parameter.attributes().ints(Attr::kParameterReplication);
     const std::vector<Shape> shapes = parameter.shape().Leaves();
     std::vector<Literal> leaves(shapes.size());
-    for (std::vector<Literal>& own : arguments) {
+    for (int64_t device = 0; device < grid.count(); ++device) {
       for (size_t i = 0; i < shapes.size(); ++i) {
-        if (leaves[i].shape() && i < replicated.size() && replicated[i] != 0)
-          continue;
+        if (device > 0 && i < replicated.size() && replicated[i] != 0) continue;
+        if (device % grid.partitions != 0 && shapes[i].is_scalar()) continue;
         leaves[i] = SeededLiteral(shapes[i], random.Next(), style);
       }
-      own.push_back(Literal::FromLeaves(parameter.shape(), leaves));
+      arguments[device].push_back(Literal::FromLeaves(parameter.shape(), leaves));
     }
   }
   return arguments;

@@ -27,7 +27,8 @@ Literal SeededLiteral(Shape shape, uint64_t seed,
                       ValueStyle style = ValueStyle::kPlain);
 
 // Arguments for each device from options.seed, or an error if they pass a cap.
-// Devices get the same value where a parameter is marked replicated.
+// Devices get the same value where a parameter is marked replicated, and the
+// partitions of a replica get the same scalars, which cannot be split.
 absl::StatusOr<DeviceArguments> SeededArguments(
     const Module& module, const EvalOptions& options,
     ValueStyle style = ValueStyle::kPlain);

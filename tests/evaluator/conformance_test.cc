@@ -211,8 +211,8 @@ TEST(ConformanceTest, ReproducesThePitfallsExactly) {
 TEST(ConformanceTest, EveryValidModuleEqualsItself) {
   SKIP_WITHOUT_CORPUS();
   ObserveOptions options = {.min_trials = 1, .max_trials = 1};
-  options.run.max_work = CaseCount(5) * 1'000'000;
-  options.run.max_bytes = 64 << 20;
+  options.run.max_work = CaseCount(2) * 1'000'000;
+  options.run.max_bytes = options.run.max_work;
   size_t same = 0;
   const std::vector<std::string> paths = CorpusFiles("xla-tests", ".hlo");
   for (const std::string& path : paths) {

@@ -229,7 +229,7 @@ TEST(SemanticsTest, DevicesExchangeValues) {
 
 TEST(SemanticsTest, CapsGiveErrors) {
   const Module endless = VerifiedModule(R"(HloModule m
-    yes { x = s32[] parameter(0)  ROOT r = pred[] constant(true) }
+    yes { x = s32[] parameter(0)  ROOT r = pred[] compare(x, x), direction=EQ }
     same { ROOT x = s32[] parameter(0) }
     ENTRY main { z = s32[] constant(0)  ROOT loop = s32[] while(z), condition=yes, body=same })");
   const Module huge = VerifiedModule(
@@ -245,7 +245,8 @@ TEST(SemanticsTest, CapsGiveErrors) {
              "loop: the loop did not end within the cap of 50");
   expect_cap(Evaluate(endless, {}, {.max_work = 5000}).status(),
              "work would pass the cap");
-  expect_cap(Evaluate(huge, {}).status(), "values would pass the cap of 8");
+  expect_cap(Evaluate(endless, {}, {.max_work = 1000000}).status(), "did not end");
+ expect_cap(Evaluate(huge, {}).status(), "values would pass the cap of 8");
 }
 
 TEST(SemanticsTest, AHandlerHearsEffectsInOrder) {

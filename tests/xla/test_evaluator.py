@@ -75,6 +75,12 @@ CASES = [
         "f32[6] select-and-scatter(a, b, c), window={size=3 stride=2 pad=1_0}, "
         "select=ge, scatter=add",
     ),
+    (
+        ["f32[2,3,4,3]", "s32[3,5,2]"],
+        "f32[3,2,5,2] gather(a, b), offset_dims={1}, collapsed_slice_dims={2}, "
+        "start_index_map={2}, index_vector_dim=3, operand_batching_dims={0,3}, "
+        "start_indices_batching_dims={2,0}, slice_sizes={1,2,1,1}",
+    ),
     (["c64[9]", "c64[9]"], "c64[9] power(a, b)"),
     (["c64[9]", "c64[9]"], "c64[9] atan2(a, b)"),
     (["c64[9]"], "c64[9] log-plus-one(a)"),
