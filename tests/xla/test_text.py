@@ -8,6 +8,8 @@ from tests.xla import common
 
 
 def as_xla_reads(text):
+    # XLA invents other values for an elided constant each time that it reads one.
+    text = text.replace("constant({...})", 'custom-call(), custom_call_target="elided"')
     return sorted(common.oracle_module().full_text(_hlo.hlo_module_from_text(text)).split("\n\n"))
 
 
