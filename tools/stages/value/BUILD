@@ -4,7 +4,7 @@ hoist_library(
     name = "value",
     visibility = ["//tools:__subpackages__"],
     deps = [
-        "//hlo/buffers",
+        "//backend",
         "//hlo/evaluator",
         "//parser",
         "//tools/job",

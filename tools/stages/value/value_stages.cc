@@ -13,7 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
-#include "hoist/hlo/buffers/arena_runner.h"
+#include "hoist/backend/executable.h"
 #include "hoist/hlo/evaluator/evaluator.h"
 #include "hoist/hlo/evaluator/run.h"
 #include "hoist/hlo/evaluator/seeded_values.h"
@@ -96,6 +96,15 @@ std::string JsonOf(const RunResult& run) {
   return json.EndArray().EndObject().Take();
 }
 
+absl::StatusOr<RunResult> RunModule(Job& job, const DeviceArguments& arguments,
+                                    const EvalOptions& options) {
+  if (!job.plan || !job.chip)
+    return EvaluateOnDevices(job.module(), arguments, options);
+  return RunExecutable(
+      {.chip = *job.chip, .module = job.module(), .plan = *job.plan}, arguments,
+      /*replicas=*/0, options);
+}
+
 absl::StatusOr<std::string> PrintValue(Job& job) {
   const Module& module = job.module();
   EvalOptions options = {.seed = static_cast<uint64_t>(job.flags.seed),
@@ -108,9 +117,7 @@ absl::StatusOr<std::string> PrintValue(Job& job) {
                                                       options.grid->count()));
   const Stopwatch watch;
   HOIST_ASSIGN_OR_RETURN(const RunResult run,
-                         job.plan
-                             ? RunInArena(module, *job.plan, arguments, options)
-                             : EvaluateOnDevices(module, arguments, options));
+                         RunModule(job, arguments, options));
   job.AddTime("evaluate", watch.milliseconds());
   return job.flags.json ? JsonOf(run) : run.results[0].ToString();
 }
