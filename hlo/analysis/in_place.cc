@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -20,7 +21,8 @@ struct Leaf {
   int64_t leaf = 0;
 };
 
-Leaf SkipViews(Leaf at) {
+// Adds the slots that it follows to `path`, unless that is empty.
+Leaf SkipViews(Leaf at, UpdatePath& path) {
   for (;;) {
     int slot = 0;
     if (at.instr.is(Opcode::kTuple)) {
@@ -32,6 +34,7 @@ Leaf SkipViews(Leaf at) {
     } else if (!at.instr.is(Opcode::kBitcast) || !at.instr.shape().is_array()) {
       return at;
     }
+    if (!path.empty()) path.push_back({at.instr, slot});
     at.instr = at.instr.operand(slot);
   }
 }
@@ -39,7 +42,7 @@ Leaf SkipViews(Leaf at) {
 // A leaf of a body's root that is made by updating a parameter.
 struct UpdatedParameter {
   Overwrite overwrite;
-  std::vector<Instr> updates;  // The last first.
+  UpdatePath path;
 };
 
 std::vector<UpdatedParameter> UpdatedParametersOf(Computation body) {
@@ -47,21 +50,22 @@ std::vector<UpdatedParameter> UpdatedParametersOf(Computation body) {
   absl::flat_hash_map<Instr, std::vector<Overwrite>> known;
   const Instr root = body.root();
   for (int32_t leaf = 0; leaf < root.shape().leaf_count(); ++leaf) {
-    Leaf at = SkipViews({root, leaf});
-    std::vector<Instr> updates;
+    UpdatePath path;
+    Leaf at = SkipViews({root, leaf}, path);
     while (!at.instr.is_elementwise() && !at.instr.is(Opcode::kParameter)) {
       auto [entry, is_new] = known.try_emplace(at.instr);
       if (is_new) entry->second = OverwritesOf(at.instr);
       const auto step = std::ranges::lower_bound(entry->second, at.leaf, {},
                                                  &Overwrite::leaf);
       if (step == entry->second.end() || step->leaf != at.leaf) break;
-      updates.push_back(at.instr);
-      at = SkipViews({at.instr.operand(step->operand), step->operand_leaf});
+      path.push_back({at.instr, step->operand});
+      at = SkipViews({at.instr.operand(step->operand), step->operand_leaf},
+                     path);
     }
-    if (updates.empty() || !at.instr.is(Opcode::kParameter)) continue;
+    if (path.empty() || !at.instr.is(Opcode::kParameter)) continue;
     found.push_back(
         {{leaf, at.instr.parameter_number(), static_cast<int32_t>(at.leaf)},
-         updates});
+         path});
   }
   return found;
 }
@@ -145,9 +149,13 @@ void FindFusionSharing(Instr fusion, std::vector<Sharing>& sharing) {
   absl::flat_hash_set<Instr> scattered;
   const std::vector<Instr> order = body.instructions();
   for (auto it = order.rbegin(); it != order.rend(); ++it) {
-    if (*it == root || (KeepsElementOrder(*it) && !scattered.contains(*it)))
-      continue;
-    for (const Instr operand : it->operands()) scattered.insert(operand);
+    const Instr instr = *it;
+    const bool in_order = !scattered.contains(instr);
+    if (instr == root || (in_order && KeepsElementOrder(instr))) continue;
+    // What an update leaves of its target stays where it was.
+    const int first = in_order && instr.is(Opcode::kDynamicUpdateSlice) ? 1 : 0;
+    for (int i = first; i < instr.operand_count(); ++i)
+      scattered.insert(instr.operand(i));
   }
   for (int i = 0; i < fusion.operand_count(); ++i) {
     const Shape operand = fusion.operand(i).shape();
@@ -204,24 +212,26 @@ bool FlowsOnlyInto(Instr read, Instr update) {
   return true;
 }
 
-bool SeesOwnWrites(const UpdatedParameter& updated) {
-  const Instr update = updated.updates.back();
-  if (!update.is(Opcode::kDynamicUpdateSlice) && !update.is(Opcode::kScatter)) {
-    return false;
-  }
-  // From the update back to the parameter, through any bitcasts.
-  bool unsafe = false;
-  Instr link = update;
-  do {
-    for (const Use& use : link.operand(0).uses()) {
-      if (use.user == link && use.operand == 0) continue;
-      unsafe = unsafe || updated.updates.size() > 1 ||
-               !ReadsUpdatedWindow(use.user, update) ||
-               !FlowsOnlyInto(use.user, update);
+bool SeesOwnWrites(const UpdatePath& path) {
+  const Instr update = path.front().user;
+  bool is_first_update = true;
+  for (const Use& link : path) {
+    const bool picks = link.user.is(Opcode::kGetTupleElement);
+    if (link.user != update && !picks && !link.user.is(Opcode::kBitcast))
+      is_first_update = false;
+    for (const Use& use : link.user.operand(link.operand).uses()) {
+      if ((use.user == link.user && use.operand == link.operand) ||
+          (picks && use.user.is(Opcode::kGetTupleElement) &&
+           use.user.tuple_index() != link.user.tuple_index())) {
+        continue;
+      }
+      if (!is_first_update || !ReadsUpdatedWindow(use.user, update) ||
+          !FlowsOnlyInto(use.user, update)) {
+        return true;
+      }
     }
-    link = link.operand(0);
-  } while (link.is(Opcode::kBitcast));
-  return unsafe && link.is(Opcode::kParameter);
+  }
+  return false;
 }
 
 }  // namespace
@@ -274,6 +284,11 @@ std::vector<Overwrite> OverwritesOf(Instr instr) {
   std::ranges::stable_sort(overwrites, {}, &Overwrite::leaf);
   const auto repeats = std::ranges::unique(overwrites, {}, &Overwrite::leaf);
   overwrites.erase(repeats.begin(), repeats.end());
+  if (overwrites.size() < 2) return overwrites;
+  absl::flat_hash_set<std::pair<int32_t, int32_t>> targets;
+  std::erase_if(overwrites, [&](const Overwrite& overwrite) {
+    return !targets.emplace(overwrite.operand, overwrite.operand_leaf).second;
+  });
   return overwrites;
 }
 
@@ -290,17 +305,20 @@ void FindSharing(Instr instr, std::vector<Sharing>& sharing) {
   }
 }
 
-std::vector<Instr> UnsafeUpdatesIn(Instr fusion) {
-  std::vector<Instr> unsafe;
+std::vector<UpdatePath> UnsafeUpdatesIn(Instr fusion) {
+  std::vector<UpdatePath> unsafe;
   if (fusion.callee().root().is_elementwise() ||
       fusion.attributes().has(Attr::kOutputToOperandAliasing)) {
     return unsafe;
   }
+  absl::flat_hash_set<std::pair<Instr, int>> seen;
   for (const UpdatedParameter& updated : UpdatedParametersOf(fusion.callee())) {
-    if (SeesOwnWrites(updated)) unsafe.push_back(updated.updates.back());
+    const Use last = updated.path.front();
+    if (seen.emplace(last.user, last.operand).second &&
+        SeesOwnWrites(updated.path)) {
+      unsafe.push_back(updated.path);
+    }
   }
-  std::ranges::sort(unsafe, std::less());
-  unsafe.erase(std::ranges::unique(unsafe).begin(), unsafe.end());
   return unsafe;
 }
 

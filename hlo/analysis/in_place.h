@@ -41,10 +41,14 @@ enum class Sharing : uint8_t {
 // leaf of the result that has the operand's size.
 void FindSharing(Instr instr, std::vector<Sharing>& sharing);
 
-// The updates inside a fusion that works in place whose target the fusion also
+// The operand slots that lead from an update inside a fusion, through earlier
+// updates and views, back to the parameter that it writes over.
+using UpdatePath = std::vector<Use>;
+
+// The updates of a fusion that works in place whose target the fusion also
 // reads elsewhere than where it is about to write, so that it could see its own
-// writes. Each one's first operand is a parameter, or bitcasts of one.
-std::vector<Instr> UnsafeUpdatesIn(Instr fusion);
+// writes.
+std::vector<UpdatePath> UnsafeUpdatesIn(Instr fusion);
 
 }  // namespace hoist
 

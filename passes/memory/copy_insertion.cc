@@ -17,11 +17,10 @@
 #include "hoist/hlo/analysis/alias_sets.h"
 #include "hoist/hlo/analysis/dataflow.h"
 #include "hoist/hlo/analysis/effects.h"
-#include "hoist/hlo/analysis/in_place.h"
 #include "hoist/hlo/dense_map.h"
-#include "hoist/hlo/editor.h"
 #include "hoist/hlo/module.h"
 #include "hoist/passes/memory/copy_editor.h"
+#include "hoist/passes/memory/copy_preparation.h"
 #include "hoist/passes/memory/reads_first_order.h"
 #include "hoist/passes/memory/result_placement.h"
 #include "hoist/passes/memory/value_chains.h"
@@ -31,44 +30,6 @@
 namespace hoist {
 namespace memory {
 namespace {
-
-// Gives an update that could see its own writes a parameter of its own. The
-// fusion then takes the value twice, and so gets a copy to write into.
-void SeparateTarget(Editor& editor, Instr fusion, Instr update) {
-  std::vector<Instr> path = {update.operand(0)};
-  while (!path.back().is(Opcode::kParameter))
-    path.push_back(path.back().operand(0));
-  std::vector<Instr> operands = fusion.operands().ToVector();
-  operands.push_back(operands[path.back().parameter_number()]);
-  Instr target = editor.Add(fusion.callee(), {.opcode = Opcode::kParameter,
-                                              .shape = path.back().shape(),
-                                              .number = fusion.operand_count(),
-                                              .name = "target"});
-  for (path.pop_back(); !path.empty(); path.pop_back()) {
-    target = editor.Clone(path.back(), fusion.callee(), {target});
-  }
-  editor.SetOperand(update, 0, target);
-  editor.SetOperands(fusion, operands);
-}
-
-bool SeparateUnsafeTargets(Module& module,
-                           absl::Span<const Computation> computations) {
-  Editor editor(module);
-  bool changed = false;
-  for (const Computation computation : computations) {
-    for (const Instr instr : computation.instructions()) {
-      if (!instr.is(Opcode::kFusion) || instr.pinned() ||
-          instr.callee().caller_count() > 1) {
-        continue;
-      }
-      for (const Instr update : UnsafeUpdatesIn(instr)) {
-        SeparateTarget(editor, instr, update);
-        changed = true;
-      }
-    }
-  }
-  return changed;
-}
 
 // The operands that a call or conditional lets its callees write over, and
 // which of its results lie in them.
@@ -202,8 +163,14 @@ class CopyInserter {
     const Dataflow::Range defined = dataflow_.DefinedBy(writer);
     std::vector<ValueId> results;
     for (ValueId id = defined.begin; id < defined.end; ++id) {
-      if (dataflow_.value(id).overwrites != kNoValue && IsArray(id))
+      const ValueId target = dataflow_.value(id).overwrites;
+      if (target == kNoValue) continue;
+      // A token or a pinned buffer cannot be copied.
+      if (IsArray(target)) {
         results.push_back(id);
+      } else {
+        chains_.Append(id, target);
+      }
     }
     if (results.empty()) return;
     std::ranges::stable_sort(results, {}, [&](ValueId id) {
@@ -401,11 +368,13 @@ absl::StatusOr<CopyInsertionResult> InsertCopies(Module& module,
     computations = TimelineComputations(module);
   }
   changed = memory::SeparateUnsafeTargets(module, computations) || changed;
+  const int64_t isolating = memory::IsolateOpenTransfers(module, computations);
   const Dataflow dataflow(module);
   CopyInsertionResult result =
       memory::CopyInserter(module, dataflow)
           .Run(how == KeepReadersFirst::kByControlEdges);
-  result.changed = result.changed || changed;
+  result.copies += isolating;
+  result.changed = result.changed || changed || isolating > 0;
   return result;
 }
 

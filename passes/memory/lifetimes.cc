@@ -1,10 +1,12 @@
 #include "hoist/passes/memory/lifetimes.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/analysis/alias_sets.h"
 #include "hoist/hlo/analysis/dataflow.h"
@@ -30,6 +32,8 @@ class LifetimeFinder {
     plan_.first_leaf.resize(module_.instruction_limit());
     plan_.buffers.reserve(footprints_.sets.count());
     LayOut(module_.entry());
+    for (const Rewrite& rewrite : rewrites_) AbsorbFeeders(rewrite);
+    DropAbsorbed();
     plan_.leaf_buffers.reserve(dataflow_.leaves().size());
     for (const ValueId id : dataflow_.leaves())
       plan_.leaf_buffers.push_back(BufferOf(id));
@@ -43,6 +47,13 @@ class LifetimeFinder {
   }
 
  private:
+  // A write into a buffer that has been used before: loop state, or a later
+  // branch's result.
+  struct Rewrite {
+    ValueId value = kNoValue;
+    int32_t idle_since = 0;
+  };
+
   int32_t count() const { return static_cast<int32_t>(plan_.buffers.size()); }
   int32_t step_count() const {
     return static_cast<int32_t>(plan_.steps.size());
@@ -77,6 +88,7 @@ class LifetimeFinder {
   }
 
   void LayOut(Computation computation) {
+    const int32_t first_step = step_count();
     for (const Instr instr : dataflow_.OrderOf(computation)) {
       const bool is_loop = instr.is(Opcode::kWhile);
       const bool is_control_flow = HasTrait(instr.opcode(), kControlFlow);
@@ -87,7 +99,15 @@ class LifetimeFinder {
       plan_.first_leaf[instr.index()] = dataflow_.FirstLeafOf(instr);
       plan_.steps.push_back(instr.id());
       const auto [begin, end] = dataflow_.DefinedBy(instr);
-      for (ValueId id = begin; id < end; ++id) Define(id);
+      for (ValueId id = begin; id < end; ++id) {
+        const Value& value = dataflow_.value(id);
+        if (BufferOf(id) != kNoBuffer && !is_control_flow &&
+            value.origin == Value::kComputed && value.overwrites == kNoValue) {
+          rewrites_.push_back(
+              {id, std::max(first_step, plan_.buffers[BufferOf(id)].end)});
+        }
+        Define(id);
+      }
       // The operands of a call or branch die where the callee last reads them.
       if (is_loop || !is_control_flow) {
         for (const Read& read : dataflow_.ReadsBy(instr)) Touch(read.value);
@@ -96,6 +116,63 @@ class LifetimeFinder {
       }
     }
     for (const ValueId id : dataflow_.ValuesAt(computation.root())) Touch(id);
+  }
+
+  // An operand that the value could take over, and that lives only after
+  // `idle_since`.
+  int32_t FeederOf(ValueId id, int32_t idle_since, int32_t home) const {
+    constexpr size_t kMostOperands = 64;
+    const Instr instr = dataflow_.DefinerOf(id);
+    const absl::Span<const Read> reads = dataflow_.ReadsBy(instr);
+    if (reads.size() > kMostOperands) return kNoBuffer;
+    int32_t feeder = kNoBuffer;
+    for (const Read& read : reads) {
+      const int32_t index = BufferOf(read.value);
+      if (index == home) return kNoBuffer;
+      if (!footprints_.MayTakeOver(read, id) ||
+          dataflow_.value(read.value).live_out)
+        continue;
+      const PlannedBuffer& buffer = plan_.buffers[index];
+      if (buffer.kind == BufferKind::kTemporary && buffer.start >= idle_since &&
+          buffer.end == plan_.StepOf(instr) + 1 &&
+          !absorbed_by_.contains(index) &&
+          footprints_.Of(read.value).writer_count == 1) {
+        feeder = index;
+      }
+    }
+    return feeder;
+  }
+
+  // Such a buffer is idle until the write, so the elementwise ops that lead up
+  // to the write can work in it.
+  void AbsorbFeeders(const Rewrite& rewrite) {
+    const int32_t home = BufferOf(rewrite.value);
+    for (ValueId id = rewrite.value;;) {
+      const int32_t feeder = FeederOf(id, rewrite.idle_since, home);
+      if (feeder == kNoBuffer) return;
+      absorbed_by_[feeder] = home;
+      const PlannedBuffer& buffer = plan_.buffers[feeder];
+      id = dataflow_.ValuesAt(module_.Get(buffer.defined_by))[buffer.leaf];
+    }
+  }
+
+  void DropAbsorbed() {
+    if (absorbed_by_.empty()) return;
+    std::vector<int32_t> renumbered;
+    int32_t kept = 0;
+    for (int32_t index = 0; index < count(); ++index) {
+      if (const auto home = absorbed_by_.find(index);
+          home != absorbed_by_.end()) {
+        renumbered.push_back(renumbered[home->second]);
+        continue;
+      }
+      renumbered.push_back(kept);
+      plan_.buffers[kept++] = plan_.buffers[index];
+    }
+    plan_.buffers.resize(kept);
+    for (int32_t& index : buffer_of_set_) {
+      if (index != kNoBuffer) index = renumbered[index];
+    }
   }
 
   void MarkInputsAndOutputs() {
@@ -125,11 +202,16 @@ class LifetimeFinder {
       if (buffer.kind == BufferKind::kTemporary)
         buffer.kind = BufferKind::kOutput;
     }
-    for (PlannedBuffer& buffer : plan_.buffers) {
+    for (int32_t index = 0; index < count(); ++index) {
+      PlannedBuffer& buffer = plan_.buffers[index];
       if (buffer.kind != BufferKind::kParameter &&
           buffer.kind != BufferKind::kConstant)
         continue;
+      // Even a donor that nobody reads is loaded, and needs room of its own for
+      // that.
       if (!buffer.donated) buffer.end = step_count();
+      if (aliased_output_[index] == kNoBuffer)
+        buffer.end = std::max(buffer.end, 1);
       buffer.start = 0;
     }
   }
@@ -229,6 +311,8 @@ class LifetimeFinder {
   const Module& module_;
   BufferPlan plan_;
   std::vector<int32_t> buffer_of_set_;
+  std::vector<Rewrite> rewrites_;
+  absl::flat_hash_map<int32_t, int32_t> absorbed_by_;
   std::vector<int32_t> aliased_output_;
   std::vector<int32_t> heir_;  // The reverse of takes_over.
 };
