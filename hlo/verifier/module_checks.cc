@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "hoist/hlo/dense_map.h"
+#include "hoist/hlo/layout.h"
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/module_config.h"
@@ -79,7 +80,8 @@ absl::Status CheckDonations(const Module& module, bool alias_sizes) {
     HOIST_REQUIRE(claims.emplace(kResult, alias.output).second,
                   "expected one alias of output ", alias.output, ", found two");
     HOIST_REQUIRE(!alias_sizes || Compatible(from, to) ||
-                      from.byte_size() == to.byte_size(),
+                      from.byte_size() == to.byte_size() ||
+ PaddedByteSize(from) == PaddedByteSize(to),
                   "expected output ", alias.output, " to be as large as ", from,
                   ", found ", to);
     HOIST_REQUIRE(!from.is_array() || !to.is_array() || !alias.must_alias ||
