@@ -44,7 +44,8 @@ absl::Status LoadAndVerify(const std::string& path,
                            const std::string& name = "") {
   const absl::StatusOr<LoadedModule> loaded =
       LoadModule(path, {.module_name = name});
-  return loaded.ok() ? Verify(loaded->module) : loaded.status();
+  return loaded.ok() ? Verify(loaded->module, {.will_run = false})
+                     : loaded.status();
 }
 
 TEST(RoundTripTest, RandomModules) {
