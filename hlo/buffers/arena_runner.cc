@@ -27,7 +27,6 @@
 #include "hoist/hlo/evaluator/run.h"
 #include "hoist/hlo/literal.h"
 #include "hoist/hlo/module.h"
-#include "hoist/hlo/module_config.h"
 #include "hoist/hlo/opcode.h"
 #include "hoist/support/byte_size.h"
 #include "hoist/support/status_macros.h"
@@ -61,8 +60,7 @@ class ArenaRunner {
         program_(program),
         options_(options),
         kernels_(kernels),
-        map_(plan_internal::MemoryMap::Of(program,
-                                          module.config().num_partitions > 1)),
+        map_(plan_internal::MemoryMap::Of(program)),
         machine_(module, options) {}
 
   absl::StatusOr<RunResult> Run(const DeviceArguments& given) {

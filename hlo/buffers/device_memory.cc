@@ -1,7 +1,6 @@
 #include "hoist/hlo/buffers/device_memory.h"
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <iterator>
@@ -108,8 +107,8 @@ void FromImage(const char* image, Shape shape, Literal& value) {
 
 }  // namespace
 
-MemoryMap MemoryMap::Of(const BufferProgram& program, bool sharded) {
-  MemoryMap map{.sharded = sharded};
+MemoryMap MemoryMap::Of(const BufferProgram& program) {
+  MemoryMap map;
   std::map<int64_t, int64_t> arenas;  // The size of each, and then its start.
   for (const ProgramBuffer& buffer : program.buffers) {
     if (!buffer.offset) continue;
@@ -195,18 +194,11 @@ absl::StatusOr<Literal> DeviceMemory::Load(const BufferOperand& operand) const {
   }
   if (!operand.shape.is_array()) return state.token;
   const Shape stored = StoredShape(b, operand.shape);
-  const int64_t size = program_.buffers[b].size;
-  if (ImageSize(stored) > size + std::ssize(state.other_shards)) {
+  if (ImageSize(stored) > program_.buffers[b].size) {
     return Fault(b, absl::StrCat("is too small to be read as ", stored.text()));
   }
   Literal value = Literal::Uninitialized(operand.shape);
-  if (state.other_shards.empty()) {
-    FromImage(&bytes_[map_.address[b]], stored, value);
-  } else {
-    const std::string whole =
-        bytes_.substr(map_.address[b], size) + state.other_shards;
-    FromImage(whole.data(), stored, value);
-  }
+  FromImage(&bytes_[map_.address[b]], stored, value);
   if (std::ssize(state.dynamic_sizes) == operand.shape.rank()) {
     for (int d = 0; d < operand.shape.rank(); ++d) {
       if (!operand.shape.is_dynamic(d)) continue;
@@ -250,13 +242,11 @@ absl::Status DeviceMemory::Store(const BufferOperand& operand,
     return Fault(b,
                  absl::StrCat("is given a value that is no ", stored.text()));
   }
-  const std::string image = ToImage(value, stored);
-  const size_t held = std::min<size_t>(image.size(), program_.buffers[b].size);
-  if (held < image.size() && !map_.sharded) {
+  if (ImageSize(stored) > program_.buffers[b].size) {
     return Fault(b, absl::StrCat("is too small for ", stored.text()));
   }
-  std::memcpy(&bytes_[map_.address[b]], image.data(), held);
-  state.other_shards = image.substr(held);
+  const std::string image = ToImage(value, stored);
+  std::memcpy(&bytes_[map_.address[b]], image.data(), image.size());
   state.dynamic_sizes.clear();
   for (int d = 0; !value.shape().is_static() && d < value.shape().rank(); ++d) {
     state.dynamic_sizes.push_back(value.dynamic_size(d));

@@ -18,11 +18,9 @@ namespace hoist::plan_internal {
 
 // The arenas of a program, end to end in one range of addresses.
 struct MemoryMap {
-  static MemoryMap Of(const BufferProgram& program, bool sharded);
+  static MemoryMap Of(const BufferProgram& program);
 
   int64_t size = 0;
-  // A value may be larger than its buffer, which holds one shard of it.
-  bool sharded = false;
   std::vector<int64_t> address;  // By buffer.
 };
 
@@ -51,7 +49,6 @@ class DeviceMemory {
     BufferId displaced_by = -1;
     Literal token;
     std::vector<int64_t> dynamic_sizes;
-    std::string other_shards;
   };
 
   absl::Status Fault(BufferId buffer, const std::string& what) const;

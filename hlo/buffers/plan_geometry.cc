@@ -150,8 +150,9 @@ absl::Status CheckSignature(const Module& module, const BufferPlan& plan) {
     const bool given = buffer.kind == BufferKind::kParameter ||
                        buffer.kind == BufferKind::kConstant;
     if (given &&
-        (buffer.start != 0 || (!buffer.donated && buffer.end != steps))) {
-      return Fault(module, plan, b, "must be kept from the start to the end");
+        (buffer.start != 0 || buffer.end < (buffer.donated ? 1 : steps))) {
+      return Fault(module, plan, b,
+                   "must live from the start, and unless donated to the end");
     }
   }
   std::vector<bool> returned(plan.buffers.size());

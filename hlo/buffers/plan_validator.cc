@@ -22,7 +22,6 @@
 #include "hoist/hlo/dense_map.h"
 #include "hoist/hlo/layout.h"
 #include "hoist/hlo/module.h"
-#include "hoist/hlo/module_config.h"
 #include "hoist/hlo/opcode.h"
 #include "hoist/hlo/shape.h"
 #include "hoist/support/status_macros.h"
@@ -119,11 +118,7 @@ class ValueTracker {
   }
 
   absl::Status CheckRoom(Instr instr) const {
-    Shape shape = instr.shape();
-    if (module_.config().num_partitions > 1 && instr.sharding()) {
-      shape = instr.sharding().ShardOf(shape);
-    }
-    const std::vector<Shape> leaves = shape.Leaves();
+    const std::vector<Shape> leaves = instr.shape().Leaves();
     const plan_internal::LeafRange repeated =
         plan_internal::RepeatedOperands(instr);
     for (int64_t i = 0; i < std::ssize(leaves); ++i) {
@@ -224,7 +219,6 @@ class ValueTracker {
     return absl::OkStatus();
   }
 
-  // The steps of its callees begin just after the step before it.
   int32_t FirstStepInside(Computation callee) const {
     Instr first = callee.instructions().front();
     while (HasTrait(first.opcode(), kControlFlow)) {

@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
+#include "hoist/hlo/literal.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/op_attributes.h"
 #include "hoist/hlo/opcode.h"
@@ -64,112 +65,124 @@ bool IsAnnotation(Instr instr) {
          instr.attributes().text(Attr::kCustomCallTarget) == "Sharding";
 }
 
-// How a value inside a fusion depends on the operand being written over.
-struct Dependence {
-  enum Kind : uint8_t {
-    kPositional,  // Each element only on the one at its own place in memory.
-    kWindow,      // Likewise, but shifted as the dynamic-slice `window` says.
-    kOther,
+// Where a slice or an update begins in each dimension: at an index that is
+// computed, or else at a number.
+using Corner = std::vector<std::pair<Instr, int64_t>>;
+
+// Empty for a slice with strides.
+Corner CornerOf(Instr instr) {
+  Corner corner;
+  if (instr.is(Opcode::kSlice)) {
+    for (const SliceDim& dim : SliceOf(instr.attributes())) {
+      if (dim.stride != 1) return {};
+      corner.emplace_back(Instr(), dim.start);
+    }
+    return corner;
+  }
+  const int first = instr.is(Opcode::kDynamicSlice) ? 1 : 2;
+  for (int i = first; i < instr.operand_count(); ++i) {
+    const Literal* known = instr.operand(i).literal();
+    if (known != nullptr && known->element_count() == 1) {
+      corner.emplace_back(Instr(), known->GetInt(0));
+    } else {
+      corner.emplace_back(instr.operand(i), 0);
+    }
+  }
+  return corner;
+}
+
+// Whether two slices or updates cover the same part of arrays of one size.
+bool SameWindow(Instr a, Instr b) {
+  if (!a || !b) return !a && !b;
+  const auto extent = [](Instr instr) {
+    const bool updates = instr.is(Opcode::kDynamicUpdateSlice);
+    return (updates ? instr.operand(1) : instr).shape().dims();
   };
-  Kind kind = kOther;
-  int64_t leaf = 0;  // Where the value is a tuple.
-  Instr window;
+  return a == b ||
+         (a.operand(0).shape().dims() == b.operand(0).shape().dims() &&
+          extent(a) == extent(b) && CornerOf(a) == CornerOf(b));
+}
+
+// Follows an array through a fused computation for as long as each element of
+// what it flows into depends only on the one at the same place in memory.
+class PositionalFlow {
+ public:
+  // The leaves of the root that it reaches. Nothing if it is read in any other
+  // way.
+  static std::optional<std::vector<int64_t>> Of(Instr parameter, int64_t leaf) {
+    PositionalFlow flow;
+    std::vector<int64_t> results;
+    flow.Reach({parameter, leaf}, Instr());
+    while (!flow.pending_.empty()) {
+      const Leaf from = flow.pending_.back();
+      flow.pending_.pop_back();
+      const Instr window = flow.windows_[from];
+      if (from.first.is_root()) {
+        if (window) return std::nullopt;
+        results.push_back(from.second);
+      }
+      for (const Use use : from.first.uses()) {
+        if (!flow.Follow(use, from.second, window)) return std::nullopt;
+      }
+    }
+    return results;
+  }
+
+ private:
+  using Leaf = std::pair<Instr, int64_t>;
+
+  bool Reach(Leaf leaf, Instr window) {
+    const auto [known, is_new] = windows_.try_emplace(leaf, window);
+    if (is_new) pending_.push_back(leaf);
+    return SameWindow(known->second, window);
+  }
+
+  bool Follow(Use use, int64_t leaf, Instr window) {
+    const Instr user = use.user;
+    const Shape shape = user.operand(use.operand).shape();
+    if (user.is(Opcode::kTuple)) {
+      return Reach({user, user.shape().first_leaf_of(use.operand) + leaf},
+                   window);
+    }
+    if (const std::optional<int64_t> first = FirstForwardedLeaf(user)) {
+      return !LeafRange{*first, user.shape().leaf_count()}.contains(leaf) ||
+             Reach({user, leaf - *first}, window);
+    }
+    if (MapsElementToElement(user)) {
+      // Layouts inside a fusion bind only where the op is there to change them.
+      const bool moves = user.is(Opcode::kCopy) || user.is(Opcode::kReshape);
+      return (moves ? SameOrder(shape, user.shape())
+                    : shape.dims() == user.shape().dims()) &&
+             Reach({user, 0}, window);
+    }
+    if (user.is(Opcode::kDynamicUpdateSlice) && use.operand == 1) {
+      const bool whole = shape.dims() == user.shape().dims();
+      return (window ? SameWindow(window, user) : whole) &&
+             Reach({user, 0}, Instr());
+    }
+    if (window) return false;
+    if (user.is(Opcode::kDynamicSlice) || user.is(Opcode::kSlice)) {
+      return use.operand == 0 && Reach({user, 0}, user);
+    }
+    std::optional<std::vector<int64_t>> leaves;
+    if (user.is(Opcode::kFusion)) {
+      leaves = Of(user.callee().parameter(use.operand), leaf);
+    }
+    const SharingRule rule(user);
+    for (const SharingRule::Pair& pair : rule.required()) {
+      if (pair.operand == use.operand && pair.operand_leaf == leaf)
+        leaves = {pair.leaf};
+    }
+    return leaves &&
+           std::all_of(leaves->begin(), leaves->end(), [&](int64_t to) {
+             return Reach({user, to}, Instr());
+           });
+  }
+
+  // For each leaf reached, the slice that has shifted it, if any.
+  absl::flat_hash_map<Leaf, Instr> windows_;
+  std::vector<Leaf> pending_;
 };
-
-bool SameWindow(Instr slice, Instr update) {
-  if (slice.operand_count() + 1 != update.operand_count() ||
-      slice.shape().dims() != update.operand(1).shape().dims() ||
-      slice.operand(0).shape().dims() != update.shape().dims()) {
-    return false;
-  }
-  for (int i = 1; i < slice.operand_count(); ++i) {
-    const Instr a = slice.operand(i);
-    const Instr b = update.operand(i + 1);
-    const bool same_constant = a.literal() != nullptr &&
-                               b.literal() != nullptr &&
-                               *a.literal() == *b.literal();
-    if (a != b && !same_constant) return false;
-  }
-  return true;
-}
-
-bool IsSafeInside(Computation body, int64_t parameter, int64_t leaf);
-
-// Nothing if the user does not depend on the operand after all.
-std::optional<Dependence> Follow(Use use, Dependence from) {
-  const Instr user = use.user;
-  const Shape shape = user.operand(use.operand).shape();
-  if (user.is(Opcode::kGetTupleElement)) {
-    const LeafRange range = LeavesOfElement(shape, user.tuple_index());
-    if (!range.contains(from.leaf)) return std::nullopt;
-    from.leaf -= range.first;
-    return from;
-  }
-  if (user.is(Opcode::kBitcast)) return from;
-  if (MapsElementToElement(user)) {
-    // Layouts inside a fusion bind only where the op is there to change them.
-    const bool moves = user.is(Opcode::kCopy) || user.is(Opcode::kReshape);
-    const bool kept = moves ? SameOrder(shape, user.shape())
-                            : shape.dims() == user.shape().dims();
-    return kept ? from : Dependence();
-  }
-  if (user.is(Opcode::kDynamicUpdateSlice) && use.operand == 1) {
-    return from.kind == Dependence::kWindow && SameWindow(from.window, user)
-               ? Dependence{Dependence::kPositional}
-               : Dependence();
-  }
-  if (from.kind != Dependence::kPositional) return Dependence();
-  if (user.is(Opcode::kDynamicSlice) && use.operand == 0) {
-    return Dependence{Dependence::kWindow, 0, user};
-  }
-  if (user.is(Opcode::kFusion) && user.shape().is_array() &&
-      IsSafeInside(user.callee(), use.operand, from.leaf)) {
-    return Dependence{Dependence::kPositional};
-  }
-  const SharingRule rule(user);
-  for (const SharingRule::Pair& pair : rule.required()) {
-    if (pair.operand == use.operand && pair.operand_leaf == from.leaf) {
-      return Dependence{Dependence::kPositional, pair.leaf};
-    }
-  }
-  return Dependence();
-}
-
-// Whether the body reads each element of a parameter only for the results'
-// elements at the same place.
-bool IsSafeInside(Computation body, int64_t parameter, int64_t leaf) {
-  const Instr start = body.parameter(parameter);
-  absl::flat_hash_map<Instr, Dependence> found = {
-      {start, {Dependence::kPositional, leaf}}};
-  std::vector<Instr> pending = {start};
-  while (!pending.empty()) {
-    const Instr instr = pending.back();
-    pending.pop_back();
-    const Dependence from = found[instr];
-    if (instr.is_root() && from.kind != Dependence::kPositional) return false;
-    for (const Use use : instr.uses()) {
-      if (use.user.is(Opcode::kTuple) && from.kind == Dependence::kPositional &&
-          use.user.use_count() == 0) {
-        continue;
-      }
-      const std::optional<Dependence> to = Follow(use, from);
-      if (!to) continue;
-      const auto [known, is_new] = found.try_emplace(use.user, *to);
-      Dependence& merged = known->second;
-      if (!is_new) {
-        const bool agrees = merged.kind == to->kind &&
-                            (merged.window == to->window ||
-                             (merged.window.shape() == to->window.shape() &&
-                              merged.window.operands().ToVector() ==
-                                  to->window.operands().ToVector()));
-        if (agrees || merged.kind == Dependence::kOther) continue;
-        merged = Dependence();
-      }
-      pending.push_back(use.user);
-    }
-  }
-  return true;
-}
 
 }  // namespace
 
@@ -178,7 +191,8 @@ std::optional<int64_t> FirstForwardedLeaf(Instr instr) {
     case Opcode::kGetTupleElement:
       return instr.operand(0).shape().first_leaf_of(instr.tuple_index());
     case Opcode::kCopy:
-      if (instr.shape().is_array()) return std::nullopt;
+      if (!instr.shape().is_tuple() && !instr.shape().is_token())
+        return std::nullopt;
       return 0;
     case Opcode::kAddDependency:
     case Opcode::kAsyncUpdate:
@@ -272,7 +286,9 @@ bool SharingRule::Allows(Pair pair) const {
   }
   if (instr_.is(Opcode::kFusion) || instr_.is(Opcode::kAsyncStart)) {
     return pair.operand < instr_.callee().parameter_count() &&
-           IsSafeInside(instr_.callee(), pair.operand, pair.operand_leaf);
+           PositionalFlow::Of(instr_.callee().parameter(pair.operand),
+                              pair.operand_leaf)
+               .has_value();
   }
   return false;
 }

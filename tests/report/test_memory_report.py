@@ -56,6 +56,10 @@ def test_an_emitted_assignment_reads_back(name, tmp_path):
         )
 
     assert buffers(plan["xla"]) == buffers(plan)
+    assert (
+        plan["xla"]["memory_spaces"][0]["peak"]["bytes"]
+        == plan["memory_spaces"][0]["peak"]["bytes"]
+    )
     # Each allocation may end short of the alignment.
     assert abs(plan["xla"]["total_bytes"] - plan["total_bytes"]) < 64 * len(plan["buffers"])
 
@@ -72,3 +76,6 @@ def test_xlas_totals_are_its_allocations():
         for space in xla["memory_spaces"]:
             peak = space["peak"]
             assert sum(b["size"] for b in peak["live"]) == peak["bytes"] <= space["total_bytes"]
+        # Both files are packed almost without gaps, so short lives would show here.
+        device = xla["memory_spaces"][0]
+        assert device["peak"]["bytes"] > 0.95 * device["total_bytes"]

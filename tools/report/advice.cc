@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,13 +18,12 @@
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/opcode.h"
 #include "hoist/passes/memory/memory_options.h"
-#include "hoist/support/byte_size.h"
 #include "hoist/tools/report/memory_account.h"
 
 namespace hoist {
 namespace {
 
-constexpr size_t kMaxOfOneKind = 3;
+constexpr size_t kMaxOfOneKind = 2;
 constexpr size_t kMaxPlacesWeighed = 12;
 // How many instructions may have to run again to bring one value back.
 constexpr int kMaxRecomputed = 16;
@@ -39,7 +39,7 @@ struct Relief {
 };
 
 struct Group {
-  std::vector<Relief> reliefs;  // Largest buffer first.
+  std::vector<Relief> reliefs;
   int64_t bytes = 0;
   int64_t saved = 0;
 };
@@ -96,7 +96,7 @@ bool TouchesBytes(Instr instr) {
          !plan_internal::FirstForwardedLeaf(instr);
 }
 
-// Finds values that lie idle across the peak and could be made again after it.
+// Finds values that lie idle across the peak.
 class IdleValues {
  public:
   IdleValues(const Module& module, const BufferPlan& plan)
@@ -112,15 +112,20 @@ class IdleValues {
     }
   }
 
-  // Its bytes are 0 if the buffer has to stay.
-  Relief ReliefOf(int32_t b) const {
-    const PlannedBuffer& buffer = plan_.buffers[b];
+  // Nothing if the buffer is in use at the peak, or is not the program's own.
+  std::optional<Relief> IdleTime(int32_t b) const {
     const Uses& uses = uses_[b];
+    if (plan_.buffers[b].kind != BufferKind::kTemporary ||
+        uses.last_before >= peak() || uses.first_after <= peak()) {
+      return std::nullopt;
+    }
+    return Relief{b, uses.last_before + 1, uses.first_after,
+                  plan_.buffers[b].size};
+  }
+
+  bool IsCheapToRemake(const Relief& idle) const {
     int budget = kMaxRecomputed;
-    const bool idle = buffer.kind == BufferKind::kTemporary &&
-                      uses.last_before < peak() && uses.first_after > peak();
-    return {b, uses.last_before + 1, uses.first_after,
-            idle && CanRemake(b, uses.first_after, budget) ? buffer.size : 0};
+    return CanRemake(idle.buffer, idle.end, budget);
   }
 
  private:
@@ -192,23 +197,30 @@ std::string Members(const Group& group, const MemoryAccount& account) {
   return text;
 }
 
-void AdviseRecomputing(const Module& module, const BufferPlan& plan,
-                       const MemoryAccount& account,
-                       const std::vector<int64_t>& live,
-                       std::vector<Advice>& advice) {
-  const IdleValues idle(module, plan);
-  Reliefs reliefs;
+void AdviseOnIdleValues(const Module& module, const BufferPlan& plan,
+                        const MemoryAccount& account,
+                        const std::vector<int64_t>& live,
+                        std::vector<Advice>& advice) {
+  const IdleValues values(module, plan);
+  Reliefs cheap;
+  Reliefs dear;
   for (const int32_t b : account.spaces[0].live_at_peak) {
-    const Relief relief = idle.ReliefOf(b);
-    if (relief.bytes > 0) reliefs.Add(account.buffers[b].place, relief);
+    if (const std::optional<Relief> idle = values.IdleTime(b)) {
+      (values.IsCheapToRemake(*idle) ? cheap : dear)
+          .Add(account.buffers[b].place, *idle);
+    }
   }
-  for (const Group& group : std::move(reliefs).Best(live)) {
+  for (const Group& group : std::move(cheap).Best(live)) {
     advice.push_back(AdviceFor("recompute", group, account));
-    advice.back().text = absl::StrCat(
-        "Recompute ", Members(group, account), ": ",
-        FormatByteSize(group.bytes),
-        " lies unused across the peak (in JAX, jax.checkpoint; here, "
-        "--memory-limit).");
+    advice.back().text = absl::StrCat("Recompute ", Members(group, account),
+                                      ", unused across the peak (in JAX, "
+                                      "jax.checkpoint; here, --memory-limit).");
+  }
+  for (const Group& group : std::move(dear).Best(live)) {
+    advice.push_back(AdviceFor("offload", group, account));
+    advice.back().text = absl::StrCat("Offload ", Members(group, account),
+                                      ", unused across the peak, to the host; "
+                                      "or recompute from further back.");
   }
 }
 
@@ -248,7 +260,7 @@ std::vector<Advice> Advise(const Module& module, const BufferPlan& plan,
   std::vector<Advice> advice;
   const std::vector<int64_t> live = LiveBytesByStep(plan, 0);
   internal::AdviseDonation(module, plan, options, advice);
-  AdviseRecomputing(module, plan, account, live, advice);
+  AdviseOnIdleValues(module, plan, account, live, advice);
   if (account.counts_padding) AdviseOnPadding(account, live, advice);
   std::erase_if(advice, [&](const Advice& one) {
     return one.bytes_saved <= plan.arenas[0].peak_bytes / kLeastShareDivisor;

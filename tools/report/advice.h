@@ -16,7 +16,7 @@
 namespace hoist {
 
 struct Advice {
-  absl::string_view kind;  // "donate", "recompute" or "padding".
+  absl::string_view kind;  // "donate", "recompute", "offload" or "padding".
   // For this advice alone. Donation is measured by planning again; the others
   // are what the peak of live bytes would fall by.
   int64_t bytes_saved = 0;

@@ -5,15 +5,16 @@
 #include <cstdint>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/buffer_plan.h"
+#include "hoist/hlo/buffers/step_rules.h"
 #include "hoist/hlo/dense_map.h"
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/module.h"
@@ -27,8 +28,6 @@
 
 namespace hoist {
 namespace {
-
-using Location = LogicalBufferProto::Location;
 
 absl::Status Malformed() {
   return absl::InvalidArgumentError(
@@ -49,20 +48,130 @@ void Count(const BufferAllocationProto& allocation, MemoryTotals& totals) {
   totals.total_bytes += size;
 }
 
+// The proto says where each value is defined, but not reliably where it flows,
+// so values are followed through the module to their last reads.
+class Lives {
+ public:
+  Lives(const Module& module, const BufferAssignmentProto& proto,
+        std::vector<InstrId>& steps)
+      : steps_(steps), defined_(module), held_(module), laid_out_(module) {
+    for (const LogicalBufferProto& logical : proto.logical_buffers())
+      Define(module, logical);
+    LayOut(module.entry());
+    for (PlannedBuffer* value : held_[module.entry().root()]) {
+      if (value == nullptr) continue;
+      value->live_out = true;
+      value->end = step();
+    }
+  }
+
+  // Null unless it is an array on the timeline.
+  const PlannedBuffer* Find(int64_t id) const {
+    const auto value = values_.find(id);
+    return value == values_.end() || value->second.end == 0 ? nullptr
+                                                            : &value->second;
+  }
+
+ private:
+  using Leaves = std::vector<PlannedBuffer*>;
+
+  int32_t step() const { return static_cast<int32_t>(steps_.size()); }
+
+  void Define(const Module& module, const LogicalBufferProto& logical) {
+    const LogicalBufferProto::Location& at = logical.defined_at();
+    if (at.instruction_id() < 0 ||
+        at.instruction_id() >= module.instruction_limit())
+      return;
+    const Instr instr = module.Get(static_cast<InstrId>(at.instruction_id()));
+    const ShapeIndex index(at.shape_index().begin(), at.shape_index().end());
+    const Shape shape = instr.shape().At(index);
+    if (!shape || !shape.is_array()) return;  // A tuple's table of pointers.
+    const auto leaf = static_cast<int32_t>(instr.shape().FirstLeafAt(index));
+    const auto [value, is_new] = values_.emplace(
+        logical.id(), PlannedBuffer{.defined_by = instr.id(), .leaf = leaf});
+    if (is_new) defined_[instr].push_back(&value->second);
+  }
+
+  void Read(Instr instr) {
+    for (PlannedBuffer* value : held_[instr]) {
+      if (value != nullptr) value->end = step() + 1;
+    }
+  }
+
+  void LayOut(Computation computation) {
+    if (std::exchange(laid_out_[computation], 1) != 0) return;
+    for (const Instr instr : computation.instructions()) {
+      if (HasTrait(instr.opcode(), kControlFlow)) {
+        RunCallees(instr);
+      } else if (!instr.is(Opcode::kParameter)) {
+        Forward(instr);
+      }
+      held_[instr].resize(instr.shape().leaf_count());
+      for (PlannedBuffer* value : defined_[instr]) {
+        value->start = step();
+        value->end = step() + 1;
+        held_[instr][value->leaf] = value;
+      }
+      steps_.push_back(instr.id());
+    }
+  }
+
+  void RunCallees(Instr instr) {
+    const bool loops = instr.is(Opcode::kWhile);
+    const bool branches = instr.is(Opcode::kConditional);
+    if (branches) Read(instr.operand(0));
+    for (int i = 0; i < instr.callee_count(); ++i) {
+      const Computation callee = instr.callee(loops ? 1 - i : i);
+      for (int p = 0; p < callee.parameter_count(); ++p) {
+        held_[callee.parameter(p)] = held_[instr.operand(branches ? i + 1 : p)];
+      }
+      LayOut(callee);
+      held_[instr] = held_[callee.root()];
+    }
+    for (const Computation callee : instr.callees()) Read(callee.root());
+    if (loops) Read(instr.operand(0));
+  }
+
+  void Forward(Instr instr) {
+    Leaves& leaves = held_[instr];
+    if (const auto first = plan_internal::FirstForwardedLeaf(instr)) {
+      const auto from = held_[instr.operand(0)].begin() + *first;
+      leaves.assign(from, from + instr.shape().leaf_count());
+      return;
+    }
+    Leaves inputs;
+    for (const Instr operand : instr.operands()) {
+      if (!instr.is(Opcode::kTuple)) Read(operand);
+      inputs.insert(inputs.end(), held_[operand].begin(), held_[operand].end());
+    }
+    if (instr.is(Opcode::kTuple)) {
+      leaves = std::move(inputs);
+    } else if (HasTrait(instr.opcode(), kEndsAsync)) {
+      for (const int64_t leaf : plan_internal::LeavesOfDone(instr)) {
+        leaves.push_back(leaf < std::ssize(inputs) ? inputs[leaf] : nullptr);
+      }
+    } else if (const auto repeated = plan_internal::RepeatedOperands(instr);
+               repeated.count > 0) {
+      inputs.resize(repeated.count);
+      leaves.resize(repeated.first);
+      leaves.insert(leaves.end(), inputs.begin(), inputs.end());
+    }
+  }
+
+  std::vector<InstrId>& steps_;
+  std::map<int64_t, PlannedBuffer> values_;  // By XLA's id.
+  InstrMap<Leaves> defined_;
+  InstrMap<Leaves> held_;  // By leaf.
+  ComputationMap<uint8_t> laid_out_;
+};
+
 class Reader {
  public:
   Reader(const Module& module, const BufferAssignmentProto& proto)
-      : module_(module),
-        proto_(proto),
-        step_of_(module, BufferPlan::kNoStep),
-        last_read_(module, BufferPlan::kNoStep),
-        laid_out_(module) {}
+      : module_(module), proto_(proto) {}
 
   absl::StatusOr<BufferPlan> Read(bool totals_only) && {
-    if (!totals_only) {
-      LayOut(module_.entry());
-      FindValues();
-    }
+    if (!totals_only) lives_.emplace(module_, proto_, plan_.steps);
     std::map<int64_t, Arena> arenas = {{0, {}}};
     int64_t all_bytes = 0;
     for (const BufferAllocationProto& allocation :
@@ -90,74 +199,13 @@ class Reader {
   }
 
  private:
-  int32_t step_count() const {
-    return static_cast<int32_t>(plan_.steps.size());
-  }
-
-  void LayOut(Computation computation) {
-    if (std::exchange(laid_out_[computation], 1) != 0) return;
-    for (const Instr instr : computation.instructions()) {
-      if (HasTrait(instr.opcode(), kControlFlow)) {
-        std::vector<Computation> callees = instr.callees();
-        if (instr.is(Opcode::kWhile)) std::swap(callees[0], callees[1]);
-        for (const Computation callee : callees) LayOut(callee);
-      }
-      step_of_[instr] = step_count();
-      // These read no array. What they pass on is among the proto's aliases.
-      if (!instr.is(Opcode::kTuple) && !instr.is(Opcode::kGetTupleElement)) {
-        for (const Instr operand : instr.operands()) {
-          last_read_[operand] = step_count();
-        }
-      }
-      plan_.steps.push_back(instr.id());
-    }
-  }
-
-  // None unless it is on the timeline.
-  Instr InstrAt(const Location& location) const {
-    const int64_t id = location.instruction_id();
-    if (id < 0 || id >= module_.instruction_limit()) return {};
-    const Instr instr = module_.Get(static_cast<InstrId>(id));
-    return step_of_[instr] == BufferPlan::kNoStep ? Instr() : instr;
-  }
-
-  void Extend(PlannedBuffer& value, Instr holder) const {
-    value.end =
-        std::max({value.end, step_of_[holder] + 1, last_read_[holder] + 1});
-    if (holder == module_.entry().root()) {
-      value.live_out = true;
-      value.end = step_count();
-    }
-  }
-
-  void FindValues() {
-    for (const LogicalBufferProto& logical : proto_.logical_buffers()) {
-      const Instr instr = InstrAt(logical.defined_at());
-      if (!instr) continue;
-      const ShapeIndex index(logical.defined_at().shape_index().begin(),
-                             logical.defined_at().shape_index().end());
-      const Shape shape = instr.shape().At(index);
-      if (!shape || !shape.is_array())
-        continue;  // A tuple's table of pointers.
-      PlannedBuffer& value = values_[logical.id()];
-      value = {.defined_by = instr.id(),
-               .leaf = static_cast<int32_t>(instr.shape().FirstLeafAt(index)),
-               .start = step_of_[instr]};
-      Extend(value, instr);
-    }
-    for (const auto& alias : proto_.buffer_aliases()) {
-      const auto value = values_.find(alias.source_buffer_id());
-      const Instr holder = InstrAt(alias.location());
-      if (holder && value != values_.end()) Extend(value->second, holder);
-    }
-  }
-
   void Classify(const BufferAllocationProto& allocation,
                 PlannedBuffer& buffer) const {
     const Instr instr = module_.Get(buffer.defined_by);
     if (instr.is(Opcode::kParameter) && instr.parent().is_entry()) {
       buffer.kind = BufferKind::kParameter;
-      buffer.donated = allocation.assigned_size() > 1;
+      buffer.donated =
+          allocation.maybe_live_out() || allocation.assigned_size() > 1;
     } else if (allocation.is_constant()) {
       buffer.kind = BufferKind::kConstant;
     } else {
@@ -165,7 +213,7 @@ class Reader {
       return;
     }
     buffer.start = 0;
-    if (!buffer.donated) buffer.end = step_count();
+    if (!buffer.donated) buffer.end = static_cast<int32_t>(plan_.steps.size());
   }
 
   absl::Status AddBuffers(const BufferAllocationProto& allocation,
@@ -177,9 +225,10 @@ class Reader {
           assigned.size() > allocation.size() - assigned.offset()) {
         return Malformed();
       }
-      const auto value = values_.find(assigned.logical_buffer_id());
-      if (value == values_.end()) continue;
-      PlannedBuffer& buffer = buffers.emplace_back(value->second);
+      const PlannedBuffer* value =
+          lives_ ? lives_->Find(assigned.logical_buffer_id()) : nullptr;
+      if (value == nullptr) continue;
+      PlannedBuffer& buffer = buffers.emplace_back(*value);
       buffer.size = assigned.size();
       buffer.offset = base + assigned.offset();
       buffer.memory_space = allocation.color();
@@ -202,10 +251,7 @@ class Reader {
 
   const Module& module_;
   const BufferAssignmentProto& proto_;
-  InstrMap<int32_t> step_of_;
-  InstrMap<int32_t> last_read_;
-  ComputationMap<uint8_t> laid_out_;
-  absl::flat_hash_map<int64_t, PlannedBuffer> values_;  // By XLA's id.
+  std::optional<Lives> lives_;
   BufferPlan plan_;
 };
 

@@ -74,6 +74,7 @@ MemoryAccount::Space SpaceOf(const MemoryAccount& account, const Arena& arena) {
 }  // namespace
 
 Origin OriginOf(Instr instr) {
+  const bool is_copy = instr.is(Opcode::kCopy);
   for (int hops = 0; hops < kMaxOriginHops && instr.metadata().fields.empty();
        ++hops) {
     if (instr.is(Opcode::kFusion)) {
@@ -84,7 +85,11 @@ Origin OriginOf(Instr instr) {
       instr = instr.operand(0);
     }
   }
-  return {instr.metadata().op_name(), SourceLineOf(instr).ToString()};
+  Origin origin = {instr.metadata().op_name(), SourceLineOf(instr).ToString()};
+  if (origin.source.empty() && is_copy && instr.parent().caller_count() == 1) {
+    origin.source = SourceLineOf(instr.parent().callers()[0]).ToString();
+  }
+  return origin;
 }
 
 absl::string_view BufferKindName(BufferKind kind) {

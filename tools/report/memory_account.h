@@ -25,6 +25,7 @@ struct Origin {
 };
 
 // A copy or a fusion that says nothing of itself speaks for what it holds.
+// Failing that, a copy has the source of the loop or conditional that it is in.
 Origin OriginOf(Instr instr);
 
 // "parameter", "constant", "output" or "temporary".

@@ -4,6 +4,7 @@ hoist_library(
     name = "memory",
     visibility = ["//tools:__subpackages__"],
     deps = [
+        "//hlo/analysis",
         "//hlo/buffers",
         "//passes/memory",
         "//tools/job",

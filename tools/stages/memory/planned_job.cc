@@ -6,6 +6,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "hoist/hlo/analysis/placement.h"
+#include "hoist/hlo/buffer_plan.h"
 #include "hoist/hlo/buffers/arena_runner.h"
 #include "hoist/hlo/buffers/plan_validator.h"
 #include "hoist/hlo/evaluator/equivalence.h"
@@ -20,11 +22,22 @@
 namespace hoist {
 namespace {
 
+MemoryOptions OptionsOf(Job& job) {
+  MemoryOptions options = MemoryOptionsFor(job.environment);
+  options.per_device = job.chip && AwaitsPartitioning(job.module());
+  return options;
+}
+
 // The run is held to what the module did before planning added its copies.
 absl::Status Prove(Job& job, const Observation& before) {
-  absl::Status status = ValidatePlan(job.module(), *job.plan,
-                                     MemoryOptionsFor(job.environment).padded);
-  if (status.ok()) status = CheckPlanByRunning(before, job.module(), *job.plan);
+  // The proofs need room for whole arrays, not for one device's shards.
+  MemoryOptions options = OptionsOf(job);
+  BufferPlan plan = *job.plan;
+  if (std::exchange(options.per_device, false)) {
+    HOIST_ASSIGN_OR_RETURN(plan, AssignBuffers(job.module(), options));
+  }
+  absl::Status status = ValidatePlan(job.module(), plan, options.padded);
+  if (status.ok()) status = CheckPlanByRunning(before, job.module(), plan);
   if (absl::IsUnavailable(status)) {
     job.console.Warn(absl::StrCat("the buffer plan was validated but not run: ",
                                   status.message()));
@@ -54,9 +67,8 @@ absl::Status PlanJob(Job& job) {
     before = Observe(job.module(), observing);
   }
   PlanStatistics statistics;
-  HOIST_ASSIGN_OR_RETURN(
-      job.plan,
-      PlanMemory(job.module(), MemoryOptionsFor(job.environment), &statistics));
+  HOIST_ASSIGN_OR_RETURN(job.plan,
+                         PlanMemory(job.module(), OptionsOf(job), &statistics));
   RecordPlanTimes(job, statistics.timings);
   if (statistics.recomputed_instructions > 0) {
     job.console.Print(absl::StrCat(
@@ -76,8 +88,7 @@ absl::StatusOr<MemoryReport> ReportOnJob(Job& job) {
   }
   HOIST_RETURN_IF_ERROR(PlanJob(job));
   const Stopwatch watch;
-  MemoryReport report =
-      ReportMemory(job.module(), *job.plan, MemoryOptionsFor(job.environment));
+  MemoryReport report = ReportMemory(job.module(), *job.plan, OptionsOf(job));
   report.xla = std::move(xla);
   job.AddTime("report", watch.milliseconds());
   return report;
