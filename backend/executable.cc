@@ -15,7 +15,6 @@
 #include "hoist/hlo/evaluator/run.h"
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/module.h"
-
 #include "hoist/passes/memory/buffer_assignment.h"
 #include "hoist/passes/placement/host_head_tail.h"
 #include "hoist/support/status_macros.h"

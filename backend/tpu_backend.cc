@@ -1,15 +1,21 @@
+#include <cstdint>
 #include <memory>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "hoist/backend/backend.h"
 #include "hoist/backend/executable.h"
 #include "hoist/cost_model/chip.h"
 #include "hoist/hlo/analysis/placement.h"
 #include "hoist/hlo/buffer_plan.h"
+#include "hoist/hlo/layout.h"
 #include "hoist/hlo/module.h"
+#include "hoist/hlo/opcode.h"
+#include "hoist/hlo/shape.h"
+#include "hoist/hlo/source_line.h"
 #include "hoist/hlo/verifier/verifier.h"
 #include "hoist/passes/builtin/builtin_passes.h"
 #include "hoist/passes/memory/buffer_assignment.h"
@@ -63,6 +69,22 @@ absl::Status RunPasses(Module& module, const PassRegistry& registry,
   return absl::OkStatus();
 }
 
+// The default verifier lets these through, but no buffer can hold both ends.
+absl::Status CheckBitcasts(const Module& module) {
+  for (uint32_t i = 0; i < module.instruction_limit(); ++i) {
+    const Instr instr = module.Get(InstrId{i});
+    if (!instr.is(Opcode::kBitcast) || instr.removed()) continue;
+    const Shape from = instr.operand(0).shape();
+    if (from.byte_size() != instr.shape().byte_size() &&
+        PaddedByteSize(from) != PaddedByteSize(instr.shape())) {
+      return ErrorAt(instr,
+                     absl::StrCat("cannot compile a bitcast between sizes: ",
+                                  from.text(), " to ", instr.shape().text()));
+    }
+  }
+  return absl::OkStatus();
+}
+
 class TpuBackend final : public Backend {
  public:
   explicit TpuBackend(Chip chip) : chip_(std::move(chip)) {}
@@ -77,6 +99,7 @@ class TpuBackend final : public Backend {
         module,
         options.registry != nullptr ? *options.registry : BuiltinPasses(),
         environment));
+    HOIST_RETURN_IF_ERROR(CheckBitcasts(module));
     MemoryOptions memory = MemoryOptionsFor(environment);
     memory.per_device = AwaitsPartitioning(module);
     HOIST_ASSIGN_OR_RETURN(BufferPlan plan,

@@ -55,7 +55,8 @@ struct CalleeRuns {
 
 CalleeRuns CalleeRunsOf(Instr instr) {
   if (instr.is(Opcode::kConditional)) return {BranchOdds(instr)};
-  if (!instr.is(Opcode::kWhile)) return {{1}};
+  if (!instr.is(Opcode::kWhile))
+    return {std::vector<double>(instr.callee_count(), 1)};
   const std::optional<int64_t> count = TripCount(instr);
   const auto trips = static_cast<double>(count.value_or(1));
   return {{trips, trips + 1}, count.has_value()};

@@ -9,7 +9,6 @@
 #include "hoist/hlo/attributes.h"
 #include "hoist/hlo/dense_map.h"
 #include "hoist/hlo/module.h"
-#include "hoist/hlo/module_config.h"
 #include "hoist/hlo/opcode.h"
 #include "hoist/hlo/sharding.h"
 
@@ -81,7 +80,8 @@ std::vector<Computation> ChipComputations(const Module& module) {
 bool AwaitsPartitioning(const Module& module) {
   bool sharded = false;
   bool annotated = false;
-  bool partitioned = false;
+  // The partitioner renames the entry, which tells even if nothing is sent.
+  bool partitioned = absl::StrContains(module.entry().name(), "_spmd");
   for (uint32_t i = 0; i < module.instruction_limit(); ++i) {
     const Instr instr = module.Get(InstrId{i});
     if (instr.removed()) continue;
@@ -89,10 +89,7 @@ bool AwaitsPartitioning(const Module& module) {
     annotated = annotated || IsShardingAnnotation(instr);
     partitioned = partitioned || IsPartitionersWork(instr);
   }
-  // XLA states the number of partitions once it has made them, and a module
-  // that it has also scheduled is past the partitioner even if nothing is sent.
-  partitioned = partitioned ||
-                (module.is_scheduled() && module.config().num_partitions > 1);
+
   return sharded && (annotated || !partitioned);
 }
 

@@ -46,8 +46,11 @@ Shape WithOrderOf(Shape leaf, Shape model) {
 // Writes the chosen layouts into the module.
 class LayoutWriter {
  public:
-  LayoutWriter(Module& module, const LayoutGraph& graph)
-      : module_(module), editor_(module), graph_(graph) {}
+  LayoutWriter(Module& module, const LayoutGraph& graph, bool orders_only)
+      : module_(module),
+        editor_(module),
+        graph_(graph),
+        orders_only_(orders_only) {}
 
   LayoutOutcome Run() {
     const uint32_t limit = module_.instruction_limit();
@@ -60,7 +63,7 @@ class LayoutWriter {
       outcome_.changed = true;
     }
     for (const LayoutDemand& demand : graph_.demands) Satisfy(demand);
-    UpdateSignature();
+    if (!orders_only_) UpdateSignature();
     return outcome_;
   }
 
@@ -68,7 +71,8 @@ class LayoutWriter {
   Shape Fit(Shape shape, FirstSlot first, bool exact) const {
     if (!shape.is_tuple()) {
       const Shape model = graph_.NodeAt(first, 0).shape;
-      return exact ? WithLayoutOf(shape, model) : WithOrderOf(shape, model);
+      return exact && !orders_only_ ? WithLayoutOf(shape, model)
+                                    : WithOrderOf(shape, model);
     }
     std::vector<Shape> leaves = shape.Leaves();
     for (Shape& leaf : leaves) leaf = Fit(leaf, first++, exact);
@@ -155,6 +159,9 @@ class LayoutWriter {
   Module& module_;
   Editor editor_;
   const LayoutGraph& graph_;
+  // Tiles and memory spaces are another compiler's choice, even where they
+  // differ.
+  const bool orders_only_;
   absl::flat_hash_map<std::pair<Instr, Shape>, Instr> copies_;
   LayoutOutcome outcome_;
 };
@@ -166,7 +173,7 @@ absl::StatusOr<LayoutOutcome> AssignLayouts(Module& module,
   HOIST_ASSIGN_OR_RETURN(const bool flattened, FlattenCallGraph(module));
   LayoutGraph graph = BuildLayoutGraph(module, options.keep);
   ChooseLayouts(graph);
-  LayoutOutcome outcome = LayoutWriter(module, graph).Run();
+  LayoutOutcome outcome = LayoutWriter(module, graph, options.keep).Run();
   outcome.changed |= flattened;
   return outcome;
 }

@@ -1,10 +1,10 @@
 #include "hoist/passes/target/layout_graph.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
-#include <algorithm>
 #include "absl/types/span.h"
 #include "hoist/hlo/analysis/placement.h"
 #include "hoist/hlo/attributes.h"

@@ -6,9 +6,9 @@
 #define HOIST_PASSES_TARGET_LAYOUT_GRAPH_H_
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
-#include <utility>
 #include "hoist/hlo/dense_map.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/shape.h"
