@@ -124,6 +124,9 @@ ShapeOr RngShape(const ShapeQuery& op) {
     HOIST_REQUIRE(operand.rank() == 0 && TypesMix(operand.type(), type),
                   "expected operands of ", type, "[], found ", operand);
   }
+  HOIST_REQUIRE(op.operands[0].type() == op.operands[1].type(),
+                "expected operands of one type, found ", op.operands[0],
+                " and ", op.operands[1]);
   const absl::string_view distribution =
       op.attributes->text(Attr::kDistribution);
   HOIST_REQUIRE(distribution == "rng_normal" ? IsFloat(type) : !IsComplex(type),

@@ -321,10 +321,15 @@ absl::Status Verifier::CheckRule(Instr instr) {
 }
 
 absl::Status Verifier::CheckShardingOf(Instr instr) {
-  // An outfeed's tuple sharding is that of its data.
-  const bool of_data =
-      instr.is(Opcode::kOutfeed) && instr.sharding().is_tuple();
-  const Shape shape = (of_data ? instr.operand(0) : instr).shape();
+  Shape shape = instr.shape();
+  // An outfeed's tuple sharding is that of its data, and perhaps of its token.
+  if (instr.is(Opcode::kOutfeed) && instr.sharding().is_tuple()) {
+    shape = instr.operand(0).shape();
+    if (!shape.is_tuple() ||
+        instr.sharding().spec().leaves.size() > ShardingLeafCount(shape)) {
+      shape = Shape::Tuple({shape, instr.shape()});
+    }
+  }
   if (!shardings_.emplace(instr.sharding(), shape).second) {
     return absl::OkStatus();
   }

@@ -17,6 +17,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/attributes.h"
+#include "hoist/hlo/limits.h"
 #include "hoist/hlo/literal.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/module_config.h"
@@ -54,8 +55,8 @@ absl::Status DecodeLabels(const ConvolutionDimensionNumbersProto& proto,
                   "expected the same number of spatial dimensions on each "
                   "side, at most 10");
     all.insert(all.end(), {a, b});
-    return internal::RequireDistinctDims("dim_labels", all,
-                                         static_cast<int64_t>(all.size()));
+    // A custom call may leave dimensions without a label.
+    return internal::RequireDistinctDims("dim_labels", all, kMaxRank);
   };
   HOIST_RETURN_IF_ERROR(
       check(dims.input_batch, dims.input_feature, dims.input_spatial));
