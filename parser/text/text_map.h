@@ -55,7 +55,7 @@ class TextMap {
 
   // False, changing nothing, if it is there already.
   bool Insert(absl::string_view key, Value value) {
-    if (count_ * 2 >= slots_.size()) Grow();
+    if (count_ * 4 >= slots_.size() * 3) Grow();
     const uint32_t hash = HashText(key);
     Slot& slot = slots_[Probe(key, hash)];
     if (slot.size != 0) return false;
@@ -86,7 +86,7 @@ class TextMap {
   }
 
   void Grow() {
-    std::vector<Slot> grown(slots_.size() * 4);
+    std::vector<Slot> grown(slots_.size() * 2);
     const size_t mask = grown.size() - 1;
     for (const Slot& slot : slots_) {
       if (slot.size == 0) continue;
