@@ -48,13 +48,13 @@ Literal PartOf(const Literal& array, int64_t dimension, size_t part,
 // Members are combined in the group's order.
 absl::StatusOr<Literal> Combined(const Members& in, size_t slot,
                                  ScalarFunction& reducer) {
- if (in.size() == 1) return in[0][slot];
+  if (in.size() == 1) return in[0][slot];
   HOIST_RETURN_IF_ERROR(reducer.status());
   if (reducer.inputs().size() != 2 || reducer.outputs().size() != 1) {
     return absl::InvalidArgumentError(
         "its reducer must take two scalars and give one");
   }
-  
+
   Literal total = Converted(in[0][slot], reducer.inputs()[0]);
   char* out = total.mutable_bytes();
   for (size_t member = 1; member < in.size(); ++member) {

@@ -81,8 +81,8 @@ absl::Status Interpreter::RunWhile(Instr instr, const Lanes& lanes) {
   for (size_t lane = 0; lane < lanes.devices.size(); ++lane)
     looping.Add(lanes, lane, std::move(lanes.inputs[lane]));
   bool is_stuck = false;
- for (int64_t trips = 0;; ++trips) {
- const size_t effect_count = outside_.effect_count();
+  for (int64_t trips = 0;; ++trips) {
+    const size_t effect_count = outside_.effect_count();
     Subset test = looping;
     HOIST_RETURN_IF_ERROR(Run(instr.callee(1), test.InPlace()));
     Subset staying;
@@ -95,17 +95,20 @@ absl::Status Interpreter::RunWhile(Instr instr, const Lanes& lanes) {
     }
     if (staying.lanes.empty()) return absl::OkStatus();
     const Literal* always = instr.callee(1).root().literal();
-    const bool never_ends = is_stuck || (always != nullptr && options_.handler == nullptr);
+    const bool never_ends =
+        is_stuck || (always != nullptr && options_.handler == nullptr);
     if (trips >= options_.max_loop_trips || never_ends) {
       return absl::ResourceExhaustedError(
           absl::StrCat(kEndlessLoop, options_.max_loop_trips, " trips"));
     }
     looping = std::move(staying);
     // Now and then, see whether a trip changed nothing, and so none ever will.
-    const bool looks = trips >= 64 && std::has_single_bit(static_cast<uint64_t>(trips));
+    const bool looks =
+        trips >= 64 && std::has_single_bit(static_cast<uint64_t>(trips));
     const Subset before = looks ? looping : Subset();
     HOIST_RETURN_IF_ERROR(Run(instr.callee(0), looping.InPlace()));
-    is_stuck = looks && outside_.effect_count() == effect_count && before.values == looping.values;
+    is_stuck = looks && outside_.effect_count() == effect_count &&
+               before.values == looping.values;
   }
 }
 

@@ -159,7 +159,9 @@ DeviceGrid DeviceGridOf(const Module& module) {
     grown = std::max(grown, internal::IdLimitOf(instr));
     if (ids == Ids::kReplicasWithAllPartitions && !counts_partitions_too) {
       const int64_t listed = ReplicaGroupsOf(instr.attributes()).GroupSize();
-      if (listed > 0) partitions = std::max(partitions, internal::ImpliedGroupSize(instr) / listed);
+      if (listed > 0)
+        partitions =
+            std::max(partitions, internal::ImpliedGroupSize(instr) / listed);
     }
   }
   const ModuleConfig& config = module.config();

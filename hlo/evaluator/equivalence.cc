@@ -53,14 +53,16 @@ struct Survey {
       if (!instr.is(Opcode::kCompare) && !instr.is(Opcode::kRemainder))
         continue;
       for (const Instr operand : instr.operands()) {
-        if (operand.literal() == nullptr || !operand.shape().is_scalar()) continue;
+        if (operand.literal() == nullptr || !operand.shape().is_scalar())
+          continue;
         const double value = operand.literal()->GetDouble(0);
         if (std::isfinite(value)) thresholds.push_back(value);
       }
     }
     // The largest first: other inputs are least likely to have hit those.
     std::sort(thresholds.rbegin(), thresholds.rend());
-    thresholds.erase(std::unique(thresholds.begin(), thresholds.end()), thresholds.end());
+    thresholds.erase(std::unique(thresholds.begin(), thresholds.end()),
+                     thresholds.end());
   }
 
   std::vector<Instr> conditionals;
@@ -73,7 +75,8 @@ struct Survey {
 ValueStyle StyleOf(int attempt, bool for_rounding) {
   using enum ValueStyle;
   constexpr ValueStyle kStyles[] = {kPlain, kPositive, kExtreme, kNegative,
-                                    kPlain, kZero,     kLarge,   kPlain};
+                                    kPlain, kZero,     kLarge,   kSmall,
+                                    kSmall, kPlain,    kSmall};
   const ValueStyle style = kStyles[attempt % std::size(kStyles)];
   // Rounding errors have no bound once large numbers cancel or overflow.
   return for_rounding && (style == kExtreme || style == kLarge) ? kPlain
@@ -82,7 +85,8 @@ ValueStyle StyleOf(int attempt, bool for_rounding) {
 
 // Sets scalars to thresholds, alike on all devices. Early rounds give them all
 // one threshold after another; later ones mix thresholds and their neighbours.
-void AimAtThresholds(const std::vector<double>& thresholds, size_t round, DeviceArguments& arguments) {
+void AimAtThresholds(const std::vector<double>& thresholds, size_t round,
+                     DeviceArguments& arguments) {
   constexpr size_t kOrderlyRounds = 8;
   const bool is_orderly = round < std::min(thresholds.size(), kOrderlyRounds);
   for (std::vector<Literal>& own : arguments) {
@@ -90,12 +94,14 @@ void AimAtThresholds(const std::vector<double>& thresholds, size_t round, Device
     for (Literal& argument : own) {
       std::vector<Literal> leaves = argument.Leaves();
       for (Literal& leaf : leaves) {
-        if (leaf.element_count() != 1 || leaf.type() == ElementType::kPred) continue;
+        if (leaf.element_count() != 1 || leaf.type() == ElementType::kPred)
+          continue;
         if (is_orderly) {
           leaf.SetDouble(0, thresholds[round]);
         } else if (!random.OneIn(4)) {
           const double threshold = thresholds[random.Below(thresholds.size())];
-          leaf.SetDouble(0, threshold + static_cast<double>(random.Between(-1, 1)));
+          leaf.SetDouble(
+              0, threshold + static_cast<double>(random.Between(-1, 1)));
         }
       }
       argument = Literal::FromLeaves(argument.shape(), leaves);
@@ -103,17 +109,25 @@ void AimAtThresholds(const std::vector<double>& thresholds, size_t round, Device
   }
 }
 
-absl::StatusOr<Observation::Trial> Attempt(const Module& module, const Survey& survey,
-                                           EvalOptions options, int attempt, bool devices_alike) {
+absl::StatusOr<Observation::Trial> Attempt(const Module& module,
+                                           const Survey& survey,
+                                           EvalOptions options, int attempt,
+                                           bool devices_alike) {
   options.seed = MixBits(options.seed) + attempt;
-  Observation::Trial trial = {options, StyleOf(attempt, options.smooth_stand_ins)};
-  HOIST_ASSIGN_OR_RETURN(trial.arguments, SeededArguments(module, options, trial.style));
-  if (devices_alike) std::fill(trial.arguments.begin() + 1, trial.arguments.end(), trial.arguments[0]);
+  Observation::Trial trial = {options,
+                              StyleOf(attempt, options.smooth_stand_ins)};
+  HOIST_ASSIGN_OR_RETURN(trial.arguments,
+                         SeededArguments(module, options, trial.style));
+  if (devices_alike)
+    std::fill(trial.arguments.begin() + 1, trial.arguments.end(),
+              trial.arguments[0]);
   constexpr int kUnaimedAttempts = 7;
   if (attempt >= kUnaimedAttempts && !survey.thresholds.empty()) {
-    AimAtThresholds(survey.thresholds, attempt - kUnaimedAttempts, trial.arguments);
+    AimAtThresholds(survey.thresholds, attempt - kUnaimedAttempts,
+                    trial.arguments);
   }
-  HOIST_ASSIGN_OR_RETURN(trial.outcome, EvaluateOnDevices(module, trial.arguments, options));
+  HOIST_ASSIGN_OR_RETURN(trial.outcome,
+                         EvaluateOnDevices(module, trial.arguments, options));
   return trial;
 }
 
@@ -195,7 +209,7 @@ Observation Observe(const Module& module, const ObserveOptions& options) {
       // arrays.
       constexpr int kFailuresAllowed = 6;
       devices_alike |= absl::IsFailedPrecondition(trial.status());
- const bool may_pass = IsEndless(trial.status()) ||
+      const bool may_pass = IsEndless(trial.status()) ||
                             absl::IsFailedPrecondition(trial.status());
       work = SaturatingAdd(
           work, may_pass ? run.max_work / kFailuresAllowed + 1 : run.max_work);

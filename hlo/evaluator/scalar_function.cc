@@ -138,8 +138,9 @@ std::optional<ScalarFunction::Registers> ScalarFunction::CompileInstr(
 const ElementOp* ScalarFunction::sole_op() const {
   if (!results_ || steps_.size() != 1 || results_->size() != 1) return nullptr;
   const Step& step = steps_[0];
-  const bool matches = inputs_.size() >= 2 && step.op.arity == 2 && step.operands[0] == 0 &&
-                       step.operands[1] == 1 && step.result == (*results_)[0] &&
+  const bool matches = inputs_.size() >= 2 && step.op.arity == 2 &&
+                       step.operands[0] == 0 && step.operands[1] == 1 &&
+                       step.result == (*results_)[0] &&
                        step.op.result == outputs_[0];
   return matches ? &step.op : nullptr;
 }

@@ -73,6 +73,8 @@ double SeededFloat(Random& random, ValueStyle style) {
       return -fraction;
     case ValueStyle::kLarge:
       return 2000 * fraction - 1000;
+    case ValueStyle::kSmall:
+      return 0.002 * fraction - 0.001;
     default:
       return 4 * fraction - 2;
   }
@@ -154,7 +156,8 @@ absl::StatusOr<DeviceArguments> SeededArguments(const Module& module,
         if (device % grid.partitions != 0 && shapes[i].is_scalar()) continue;
         leaves[i] = SeededLiteral(shapes[i], random.Next(), style);
       }
-      arguments[device].push_back(Literal::FromLeaves(parameter.shape(), leaves));
+      arguments[device].push_back(
+          Literal::FromLeaves(parameter.shape(), leaves));
     }
   }
   return arguments;

@@ -18,6 +18,7 @@ enum class ValueStyle : uint8_t {
   kPositive,  // Floats in (0, 1), integers from 0 to 3.
   kNegative,
   kLarge,    // Magnitudes up to about 1,000.
+  kSmall,    // Plain, but with floats below 0.001.
   kZero,     // All zero or false.
   kExtreme,  // Plain, mixed with -0, infinities, NaN and the integers' limits.
 };

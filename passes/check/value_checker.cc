@@ -41,7 +41,8 @@ uint64_t Fingerprint(const Module& module) {
       add(reinterpret_cast<uintptr_t>(&instr.attributes()));
       add(instr.tuple_index());
       for (const Instr operand : instr.operands()) add(operand.index());
-      for (int i = 0; i < instr.callee_count(); ++i) add(instr.callee(i).index());
+      for (int i = 0; i < instr.callee_count(); ++i)
+        add(instr.callee(i).index());
     }
   }
   return hash;
@@ -81,9 +82,12 @@ absl::Status ValueChecker::AfterPass(const PassInfo& pass,
   if (pass.is_pipeline || !observation_) return absl::OkStatus();
   const Strictness promise = PromiseOf(pass, options);
   // A pass that says it changed nothing is not taken at its word.
-  const bool is_untouched = !changed && !observation_->trials.empty() && Fingerprint(module) == fingerprint_;
-  const Verdict verdict = is_untouched ? Verdict{Verdict::kSame, "", observation_->unreached_branches}
-                                       : CompareWith(*observation_, module, promise);
+  const bool is_untouched = !changed && !observation_->trials.empty() &&
+                            Fingerprint(module) == fingerprint_;
+  const Verdict verdict =
+      is_untouched
+          ? Verdict{Verdict::kSame, "", observation_->unreached_branches}
+          : CompareWith(*observation_, module, promise);
   if (verdict.kind == Verdict::kDifferent) {
     return absl::InternalError(
         absl::StrCat("check failed: '", pass.name,

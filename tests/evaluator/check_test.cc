@@ -75,6 +75,19 @@ TEST(CheckTest, DoesNotTrustAPassThatClaimsNoChange) {
                                 "changed what the module does"));
 }
 
+TEST(CheckTest, ReachesABranchThatNeedsSmallArrays) {
+  const Module module = VerifiedModule(R"(HloModule m
+    same { ROOT x = f32[] parameter(0) }
+    ENTRY main {
+      x = f32[500] parameter(0)  zero = f32[] constant(0)  one = f32[] constant(1)
+      norm = f32[] dot(x, x), lhs_contracting_dims={0}, rhs_contracting_dims={0}
+      above = pred[] compare(norm, zero), direction=GT  below = pred[] compare(norm, one), direction=LT
+      small = pred[] and(above, below)
+      ROOT r = f32[] conditional(small, norm, one), true_computation=same, false_computation=same
+    })");
+  EXPECT_EQ(absl::StrJoin(Observe(module).unreached_branches, ", "), "");
+}
+
 TEST(CheckTest, SaysWhatItCouldNotCheck) {
   EXPECT_EQ(Check(absl::StrReplaceAll(kRareBranch,
                                       {{"compare(step, magic), direction=EQ",

@@ -245,8 +245,9 @@ TEST(SemanticsTest, CapsGiveErrors) {
              "loop: the loop did not end within the cap of 50");
   expect_cap(Evaluate(endless, {}, {.max_work = 5000}).status(),
              "work would pass the cap");
-  expect_cap(Evaluate(endless, {}, {.max_work = 1000000}).status(), "did not end");
- expect_cap(Evaluate(huge, {}).status(), "values would pass the cap of 8");
+  expect_cap(Evaluate(endless, {}, {.max_work = 1000000}).status(),
+             "did not end");
+  expect_cap(Evaluate(huge, {}).status(), "values would pass the cap of 8");
 }
 
 TEST(SemanticsTest, AHandlerHearsEffectsInOrder) {
