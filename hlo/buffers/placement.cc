@@ -207,30 +207,38 @@ class Placer {
                                             : Start::kMayIgnore;
   }
 
-  // For a buffer that is dead both before and after `region`.
-  void PlaceBoth(RegionId region, Accesses accesses) {
+  // For a buffer that is dead both before and after `region`. `writes_first` is
+  // true if the region is already known never to read it before writing it.
+  void PlaceBoth(RegionId region, Accesses accesses,
+                 bool writes_first = false) {
     if (accesses.empty()) return;
     const int32_t i = OpAt(region, accesses.front());
-    if (i == OpAt(region, accesses.back()) &&
-        !IsOwn(region, i, accesses.front()) &&
-        IsPrivateToRegions(Op(region, i), accesses)) {
-      while (!accesses.empty()) {
-        const RegionId inner = RegionAt(Op(region, i), accesses.front());
-        const Accesses own = Within(inner, accesses);
-        PlaceBoth(inner, own);
-        accesses.remove_prefix(own.size());
-      }
+    const BufferOp& op = Op(region, i);
+    bool sinks = i == OpAt(region, accesses.back()) &&
+                 !IsOwn(region, i, accesses.front());
+    if (sinks && op.kind == OpKind::kWhile) {
+      // Asking again at every level would be quadratic in the depth of a nest.
+      const bool known = writes_first && RegionAt(op, accesses.front()) ==
+                                             RegionAt(op, accesses.back());
+      sinks = writes_first = known || EachRegionWritesFirst(op, accesses);
+    }
+    if (!sinks) {
+      PlaceAlloc(region, accesses);
+      PlaceDealloc(region, accesses);
       return;
     }
-    PlaceAlloc(region, accesses);
-    PlaceDealloc(region, accesses);
+    while (!accesses.empty()) {
+      const RegionId inner = RegionAt(op, accesses.front());
+      const Accesses own = Within(inner, accesses);
+      PlaceBoth(inner, own, writes_first);
+      accesses.remove_prefix(own.size());
+    }
   }
 
-  bool IsPrivateToRegions(const BufferOp& op, Accesses accesses) const {
-    return op.kind != OpKind::kWhile ||
-           std::none_of(op.regions.begin(), op.regions.end(), [&](RegionId r) {
-             return StartOf(r, Within(r, accesses)) == Start::kMayRead;
-           });
+  bool EachRegionWritesFirst(const BufferOp& op, Accesses accesses) const {
+    return std::none_of(op.regions.begin(), op.regions.end(), [&](RegionId r) {
+      return StartOf(r, Within(r, accesses)) == Start::kMayRead;
+    });
   }
 
   static bool CanEnter(const BufferOp& op) {

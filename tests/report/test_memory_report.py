@@ -29,7 +29,9 @@ def edited(folder, old, new):
 
 def test_donating_saves_what_was_promised(tmp_path):
     before = report(FILES / "advice.hlo")
-    after = edited(tmp_path, "is_scheduled=true", "is_scheduled=true, input_output_alias={ {}: 0 }")
+    after = edited(
+        tmp_path, "is_scheduled=true", "is_scheduled=true, input_output_alias={ {}: (0, {}) }"
+    )
     assert before["total_bytes"] - after["total_bytes"] == saving(before, "donate") > 0
     assert "donate" not in [advice["kind"] for advice in after["advice"]]
 

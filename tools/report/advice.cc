@@ -25,8 +25,8 @@ namespace {
 
 constexpr size_t kMaxOfOneKind = 2;
 constexpr size_t kMaxPlacesWeighed = 12;
-// How many instructions may have to run again to bring one value back.
-constexpr int kMaxRecomputed = 16;
+// How many ops and operands, together, it may take to bring one value back.
+constexpr int kMaxRecomputed = 40;
 // Advice that saves less than this part of the peak is noise.
 constexpr int64_t kLeastShareDivisor = 200;
 
@@ -157,7 +157,7 @@ class IdleValues {
     }
     for (const Instr operand : maker.operands()) {
       for (const int32_t input : plan_.BuffersOf(operand)) {
-        if (input == kNoBuffer) return false;
+        if (input == kNoBuffer || --budget < 0) return false;
         const PlannedBuffer& buffer = plan_.buffers[input];
         const bool given = buffer.kind == BufferKind::kParameter;
         const bool still_there =

@@ -48,15 +48,40 @@ void Count(const BufferAllocationProto& allocation, MemoryTotals& totals) {
   totals.total_bytes += size;
 }
 
+// No instruction if there is no array there, as for a tuple's table of
+// pointers.
+std::pair<Instr, int32_t> ArrayAt(const Module& module,
+                                  const LogicalBufferProto::Location& at) {
+  if (at.instruction_id() < 0 ||
+      at.instruction_id() >= module.instruction_limit())
+    return {};
+  const Instr instr = module.Get(static_cast<InstrId>(at.instruction_id()));
+  const ShapeIndex index(at.shape_index().begin(), at.shape_index().end());
+  const Shape shape = instr.shape().At(index);
+  if (!shape || !shape.is_array()) return {};
+  return {instr, static_cast<int32_t>(instr.shape().FirstLeafAt(index))};
+}
+
 // The proto says where each value is defined, but not reliably where it flows,
 // so values are followed through the module to their last reads.
 class Lives {
  public:
   Lives(const Module& module, const BufferAssignmentProto& proto,
         std::vector<InstrId>& steps)
-      : steps_(steps), defined_(module), held_(module), laid_out_(module) {
+      : steps_(steps),
+        defined_(module),
+        aliased_(module),
+        held_(module),
+        laid_out_(module) {
     for (const LogicalBufferProto& logical : proto.logical_buffers())
       Define(module, logical);
+    for (const BufferAssignmentProto::BufferAlias& alias :
+         proto.buffer_aliases()) {
+      const auto value = values_.find(alias.source_buffer_id());
+      const auto [instr, leaf] = ArrayAt(module, alias.location());
+      if (instr && value != values_.end())
+        aliased_[instr].emplace_back(leaf, &value->second);
+    }
     LayOut(module.entry());
     for (PlannedBuffer* value : held_[module.entry().root()]) {
       if (value == nullptr) continue;
@@ -78,15 +103,8 @@ class Lives {
   int32_t step() const { return static_cast<int32_t>(steps_.size()); }
 
   void Define(const Module& module, const LogicalBufferProto& logical) {
-    const LogicalBufferProto::Location& at = logical.defined_at();
-    if (at.instruction_id() < 0 ||
-        at.instruction_id() >= module.instruction_limit())
-      return;
-    const Instr instr = module.Get(static_cast<InstrId>(at.instruction_id()));
-    const ShapeIndex index(at.shape_index().begin(), at.shape_index().end());
-    const Shape shape = instr.shape().At(index);
-    if (!shape || !shape.is_array()) return;  // A tuple's table of pointers.
-    const auto leaf = static_cast<int32_t>(instr.shape().FirstLeafAt(index));
+    const auto [instr, leaf] = ArrayAt(module, logical.defined_at());
+    if (!instr) return;
     const auto [value, is_new] = values_.emplace(
         logical.id(), PlannedBuffer{.defined_by = instr.id(), .leaf = leaf});
     if (is_new) defined_[instr].push_back(&value->second);
@@ -107,6 +125,10 @@ class Lives {
         Forward(instr);
       }
       held_[instr].resize(instr.shape().leaf_count());
+      for (const auto& [leaf, value] : aliased_[instr]) {
+        const bool is_defined = value->end > 0;
+        if (is_defined) held_[instr][leaf] = value;
+      }
       for (PlannedBuffer* value : defined_[instr]) {
         value->start = step();
         value->end = step() + 1;
@@ -161,6 +183,7 @@ class Lives {
   std::vector<InstrId>& steps_;
   std::map<int64_t, PlannedBuffer> values_;  // By XLA's id.
   InstrMap<Leaves> defined_;
+  InstrMap<std::vector<std::pair<int32_t, PlannedBuffer*>>> aliased_;
   InstrMap<Leaves> held_;  // By leaf.
   ComputationMap<uint8_t> laid_out_;
 };
