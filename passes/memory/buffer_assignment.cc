@@ -1,6 +1,7 @@
 #include "hoist/passes/memory/buffer_assignment.h"
 
 #include <chrono>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -14,6 +15,7 @@
 #include "hoist/passes/memory/offsets.h"
 #include "hoist/passes/memory/rematerialization.h"
 #include "hoist/passes/memory/scheduler.h"
+#include "hoist/passes/memory/takeovers.h"
 #include "hoist/support/status_macros.h"
 
 namespace hoist {
@@ -44,7 +46,9 @@ absl::StatusOr<BufferPlan> AssignBuffers(const Module& module,
         absl::StrCat("cannot assign buffers: computation '", computation.name(),
                      "' has several callers; run copy-insertion first"));
   }
-  return AssignOffsets(FindLifetimes(footprints), options);
+  memory::Lifetimes lifetimes = FindLifetimes(footprints);
+  LinkTakeovers(footprints, lifetimes);
+  return AssignOffsets(std::move(lifetimes), options);
 }
 
 absl::StatusOr<BufferPlan> PlanMemory(Module& module,

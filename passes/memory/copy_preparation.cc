@@ -7,6 +7,7 @@
 #include "hoist/hlo/analysis/effects.h"
 #include "hoist/hlo/analysis/in_place.h"
 #include "hoist/hlo/editor.h"
+#include "hoist/hlo/element_type.h"
 #include "hoist/hlo/module.h"
 
 namespace hoist::memory {
@@ -49,14 +50,23 @@ bool IsolateSend(Editor& editor, Instr send) {
   return true;
 }
 
-bool IsolateReceived(Editor& editor, Instr element) {
-  const Instr done = element.operand(0);
-  const Instr user = element.sole_user();
-  if (!done.is(Opcode::kRecvDone) || done.operand(0).is(Opcode::kRecv) ||
-      !element.shape().is_array() || (user && user.is(Opcode::kCopy))) {
-    return false;
+// Whether the array comes out of a transfer, or a pinned buffer, that an
+// earlier trip may have begun.
+bool LeavesUncopyable(Instr instr) {
+  if (!instr.shape().is_array() || instr.operand_count() != 1) return false;
+  const Instr source = instr.operand(0);
+  if (instr.is(Opcode::kGetTupleElement)) {
+    return source.is(Opcode::kRecvDone) && !source.operand(0).is(Opcode::kRecv);
   }
-  editor.ReplaceAllUses(element, CopyOf(editor, element));
+  return instr.is(Opcode::kCustomCall) &&
+         source.shape().type() == ElementType::kBuffer &&
+         !instr.parent().is_entry();
+}
+
+bool IsolateResult(Editor& editor, Instr instr) {
+  const Instr user = instr.sole_user();
+  if (user && user.is(Opcode::kCopy)) return false;
+  editor.ReplaceAllUses(instr, CopyOf(editor, instr));
   return true;
 }
 
@@ -93,8 +103,7 @@ int64_t IsolateOpenTransfers(Module& module,
   for (const Computation computation : computations) {
     for (const Instr instr : computation.instructions()) {
       if ((instr.is(Opcode::kSend) && IsolateSend(editor, instr)) ||
-          (instr.is(Opcode::kGetTupleElement) &&
-           IsolateReceived(editor, instr))) {
+          (LeavesUncopyable(instr) && IsolateResult(editor, instr))) {
         ++copies;
       }
     }

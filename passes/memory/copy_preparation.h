@@ -17,8 +17,9 @@ namespace hoist::memory {
 bool SeparateUnsafeTargets(Module& module,
                            absl::Span<const Computation> computations);
 
-// A transfer that is in flight across a loop's edge cannot be copied, so its
-// data is: before a send, and after a recv. Returns the number of copies.
+// A transfer or a pinned buffer that is in use across a loop's edge cannot be
+// copied, so its data is: on the way in, and on the way out. Returns the number
+// of copies.
 int64_t IsolateOpenTransfers(Module& module,
                              absl::Span<const Computation> computations);
 

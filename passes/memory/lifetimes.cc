@@ -10,7 +10,6 @@
 #include "absl/types/span.h"
 #include "hoist/hlo/analysis/alias_sets.h"
 #include "hoist/hlo/analysis/dataflow.h"
-#include "hoist/hlo/analysis/in_place.h"
 #include "hoist/hlo/buffer_plan.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/module_config.h"
@@ -32,18 +31,15 @@ class LifetimeFinder {
     plan_.first_leaf.resize(module_.instruction_limit());
     plan_.buffers.reserve(footprints_.sets.count());
     LayOut(module_.entry());
+    AbsorbEarlyOutputs();
     for (const Rewrite& rewrite : rewrites_) AbsorbFeeders(rewrite);
     DropAbsorbed();
     plan_.leaf_buffers.reserve(dataflow_.leaves().size());
     for (const ValueId id : dataflow_.leaves())
       plan_.leaf_buffers.push_back(BufferOf(id));
     MarkInputsAndOutputs();
-    LinkTakeovers();
-    for (int32_t buffer = 0; buffer < count(); ++buffer) FitAroundAlias(buffer);
-    for (int32_t buffer = 0; buffer < count(); ++buffer) {
-      if (heir_[buffer] != kNoBuffer) --plan_.buffers[buffer].end;
-    }
-    return {std::move(plan_), std::move(aliased_output_)};
+    return {std::move(plan_), std::move(aliased_output_),
+            std::move(buffer_of_set_)};
   }
 
  private:
@@ -147,6 +143,8 @@ class LifetimeFinder {
   // to the write can work in it.
   void AbsorbFeeders(const Rewrite& rewrite) {
     const int32_t home = BufferOf(rewrite.value);
+    // An output that joined its parameter is not idle until that has been read.
+    if (absorbed_by_.contains(home)) return;
     for (ValueId id = rewrite.value;;) {
       const int32_t feeder = FeederOf(id, rewrite.idle_since, home);
       if (feeder == kNoBuffer) return;
@@ -156,20 +154,42 @@ class LifetimeFinder {
     }
   }
 
-  void DropAbsorbed() {
-    if (absorbed_by_.empty()) return;
-    std::vector<int32_t> renumbered;
-    int32_t kept = 0;
-    for (int32_t index = 0; index < count(); ++index) {
-      if (const auto home = absorbed_by_.find(index);
-          home != absorbed_by_.end()) {
-        renumbered.push_back(renumbered[home->second]);
+  // One branch may write an output before, on the timeline, another has read
+  // the parameter that is donated to it. Then the two are one buffer.
+  void AbsorbEarlyOutputs() {
+    const absl::Span<const ValueId> results =
+        dataflow_.ValuesAt(module_.entry().root());
+    for (const Donation& donation : footprints_.donations) {
+      const int32_t parameter = BufferOf(donation.parameter);
+      const int32_t output = BufferOf(results[donation.result_leaf]);
+      if (parameter == kNoBuffer || output == kNoBuffer) continue;
+      PlannedBuffer& earlier = plan_.buffers[parameter];
+      const PlannedBuffer& later = plan_.buffers[output];
+      if (later.kind != BufferKind::kTemporary || earlier.end <= later.start ||
+          earlier.memory_space != later.memory_space) {
         continue;
       }
-      renumbered.push_back(kept);
+      if (earlier.end == later.start + 1 && earlier.size == later.size)
+        continue;
+      absorbed_by_[output] = parameter;
+      earlier.end = later.end;
+      earlier.size = std::max(earlier.size, later.size);
+    }
+  }
+
+  void DropAbsorbed() {
+    if (absorbed_by_.empty()) return;
+    std::vector<int32_t> renumbered(count());
+    int32_t kept = 0;
+    for (int32_t index = 0; index < count(); ++index) {
+      if (absorbed_by_.contains(index)) continue;
+      renumbered[index] = kept;
       plan_.buffers[kept++] = plan_.buffers[index];
     }
     plan_.buffers.resize(kept);
+    for (const auto& [index, home] : absorbed_by_) {
+      renumbered[index] = renumbered[home];
+    }
     for (int32_t& index : buffer_of_set_) {
       if (index != kNoBuffer) index = renumbered[index];
     }
@@ -216,96 +236,6 @@ class LifetimeFinder {
     }
   }
 
-  bool MayBeTakenAt(const Read& read, int32_t step) const {
-    const int32_t index = BufferOf(read.value);
-    if (index == kNoBuffer || heir_[index] != kNoBuffer) return false;
-    const PlannedBuffer& buffer = plan_.buffers[index];
-    return buffer.end == step + 1 && !dataflow_.value(read.value).live_out &&
-           (buffer.kind == BufferKind::kTemporary || buffer.donated);
-  }
-
-  void LinkTakeovers() {
-    heir_.assign(count(), kNoBuffer);
-    // By buffer: the output that the donated parameter at the head of its line
-    // awaits.
-    std::vector<int32_t> bound_for = aliased_output_;
-    for (int32_t step = 0; step < step_count(); ++step) {
-      const Instr instr = module_.Get(plan_.steps[step]);
-      const auto [begin, end] = dataflow_.DefinedBy(instr);
-      const absl::Span<const Read> reads = dataflow_.ReadsBy(instr);
-      const auto link = [&](const Read& read, ValueId id) {
-        const int32_t result = BufferOf(id);
-        if (!footprints_.MayTakeOver(read, id) || !MayBeTakenAt(read, step) ||
-            plan_.buffers[result].start != step ||
-            plan_.buffers[result].takes_over != kNoBuffer) {
-          return false;
-        }
-        heir_[BufferOf(read.value)] = result;
-        plan_.buffers[result].takes_over = BufferOf(read.value);
-        bound_for[result] = bound_for[BufferOf(read.value)];
-        return true;
-      };
-      // An output must have its own parameter's place, so those are served
-      // first.
-      for (const Read& read : reads) {
-        if (read.sharing == Sharing::kNever) continue;
-        const int32_t output = bound_for[BufferOf(read.value)];
-        if (output == kNoBuffer ||
-            plan_.buffers[output].defined_by != instr.id())
-          continue;
-        link(read, dataflow_.ValuesAt(instr)[plan_.buffers[output].leaf]);
-      }
-      // Each result looks at a few operands, so that wide fusions take linear
-      // time.
-      constexpr int kMostTries = 16;
-      ValueId first = begin;
-      for (const bool donated : {true, false}) {
-        for (const Read& read : reads) {
-          if (read.sharing == Sharing::kNever ||
-              (bound_for[BufferOf(read.value)] != kNoBuffer) != donated) {
-            continue;
-          }
-          while (first < end &&
-                 plan_.buffers[BufferOf(first)].takes_over != kNoBuffer)
-            ++first;
-          for (ValueId id = first; id < std::min(end, first + kMostTries);
-               ++id) {
-            if (link(read, id)) break;
-          }
-        }
-      }
-    }
-  }
-
-  void Unlink(int32_t buffer) {
-    if (heir_[buffer] == kNoBuffer) return;
-    plan_.buffers[heir_[buffer]].takes_over = kNoBuffer;
-    heir_[buffer] = kNoBuffer;
-  }
-
-  // The line of heirs of a donated parameter, and the line that ends in its
-  // output, have one place. Unless they are one line, cuts them so that they do
-  // not meet.
-  void FitAroundAlias(int32_t parameter) {
-    const int32_t output = aliased_output_[parameter];
-    if (output == kNoBuffer) return;
-    int32_t last = parameter;
-    while (heir_[last] != kNoBuffer) last = heir_[last];
-    if (last == output) return;
-    const std::vector<PlannedBuffer>& buffers = plan_.buffers;
-    last = parameter;
-    while (heir_[last] != kNoBuffer &&
-           buffers[heir_[last]].end <= buffers[output].start) {
-      last = heir_[last];
-    }
-    Unlink(last);
-    for (int32_t at = buffers[output].takes_over; at != kNoBuffer;
-         at = buffers[at].takes_over) {
-      if (buffers[at].start < buffers[last].end || buffers[at].donated)
-        return Unlink(at);
-    }
-  }
-
   const Footprints& footprints_;
   const Dataflow& dataflow_;
   const Module& module_;
@@ -314,7 +244,6 @@ class LifetimeFinder {
   std::vector<Rewrite> rewrites_;
   absl::flat_hash_map<int32_t, int32_t> absorbed_by_;
   std::vector<int32_t> aliased_output_;
-  std::vector<int32_t> heir_;  // The reverse of takes_over.
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Internal: the first half of buffer assignment, which finds the buffers and
-// their lives. offsets.h is the second.
+// Internal: the first step of buffer assignment, which finds the buffers and
+// their lives. takeovers.h and offsets.h follow.
 
 #ifndef HOIST_PASSES_MEMORY_LIFETIMES_H_
 #define HOIST_PASSES_MEMORY_LIFETIMES_H_
@@ -17,6 +17,7 @@ struct Lifetimes {
   // By buffer: for a donated parameter with an alias, the output that must lie
   // at its offset, which may be itself. Otherwise kNoBuffer.
   std::vector<int32_t> aliased_output;
+  std::vector<int32_t> buffer_of_set;
 };
 
 // Each computation on the timeline must have one caller.

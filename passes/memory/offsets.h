@@ -1,4 +1,4 @@
-// Internal: the second half of buffer assignment, which gives buffers their
+// Internal: the last step of buffer assignment, which gives buffers their
 // offsets and adds up the totals.
 
 #ifndef HOIST_PASSES_MEMORY_OFFSETS_H_

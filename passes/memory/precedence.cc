@@ -1,5 +1,6 @@
 #include "hoist/passes/memory/precedence.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -13,6 +14,19 @@
 namespace hoist::memory {
 namespace {
 
+// One whose other half is in another computation overlaps nothing here.
+bool IsHalfOfPair(Instr instr) {
+  if (HasTrait(instr.opcode(), kEndsAsync)) {
+    return HasTrait(instr.operand(0).opcode(), kBeginsAsync) ||
+           instr.operand(0).is(Opcode::kAsyncUpdate);
+  }
+  return HasTrait(instr.opcode(), kBeginsAsync) &&
+         std::ranges::any_of(instr.users(), [](Instr user) {
+           return HasTrait(user.opcode(), kEndsAsync) ||
+                  user.is(Opcode::kAsyncUpdate);
+         });
+}
+
 // Starts and dones keep their order, so tying an instruction to the nearest
 // start before it and the nearest done after it keeps it inside every pair
 // around it.
@@ -23,7 +37,7 @@ void AddOverlapEdges(absl::Span<const Instr> order, Edges& edges) {
   std::vector<Node> overlapped;
   for (Node node = 0; node < static_cast<Node>(order.size()); ++node) {
     const Instr instr = order[node];
-    if (!HasTrait(instr.opcode(), kBeginsAsync | kEndsAsync)) {
+    if (!IsHalfOfPair(instr)) {
       if (open == 0 || OnlyForwards(instr) || instr.is(Opcode::kParameter) ||
           instr.is(Opcode::kConstant)) {
         continue;
