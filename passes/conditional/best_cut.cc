@@ -56,10 +56,7 @@ Cut BestCut(const Group& group, absl::Span<const Gain> gains,
     }
   }
   Cut cut;
-  for (const Part& part : parts) {
-    cut.gain.seconds += part.best.seconds;
-    cut.gain.bytes_held += part.best.bytes_held;
-  }
+  for (const Part& part : parts) cut.seconds += part.best.seconds;
   for (int place = 0; place < group.members.size(); ++place) {
     const int member = group.members[place];
     const GroupNode& node = group.nodes[member];

@@ -17,7 +17,7 @@ struct Gain {
 };
 
 struct Cut {
-  Gain gain;
+  double seconds = 0;     // Gained.
   std::vector<int> left;  // The movers to leave where they are.
 };
 

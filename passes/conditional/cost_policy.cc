@@ -1,7 +1,7 @@
 #include "hoist/passes/conditional/cost_policy.h"
 
 #include <algorithm>
-#include <limits>
+
 #include <memory>
 #include <optional>
 #include <vector>
@@ -25,10 +25,13 @@ namespace {
 
 // One copy of an instruction fewer is worth as much as this much traffic.
 constexpr double kBytesPerInstruction = 16 * 1024;
-// A move that saves no work may hold this share of the module's peak memory
-// across the boundary, or this many bytes if that is more.
+// A move that saves no work may add this many bytes to what crosses: enough for
+// a few scalars. On real XLA, more arrays across the boundary cost temporaries.
+constexpr double kSpareBytes = 512;
+// Work that moves ahead must cross. It may hold this share of the module's peak
+// memory, or this many bytes if that is more.
 constexpr double kShareOfPeak = 0.1;
-constexpr double kBytesAlwaysAllowed = 1 << 20;
+constexpr double kBytesAlwaysAllowedAhead = 1 << 20;
 
 double BytesOf(Instr value) {
   return static_cast<double>(value.shape().byte_size());
@@ -89,28 +92,25 @@ class CostPolicy : public MotionPolicy {
 
   GroupVerdict Weigh(const Group& group) override {
     const std::vector<Gain> gains = GainsOf(group);
-    Cut cut = BestCut(group, gains, std::numeric_limits<double>::infinity());
-    if (group.direction != Direction::kOperandsIn &&
-        cut.gain.bytes_held > kBytesAlwaysAllowed) {
-      cut = BestCut(group, gains, ByteLimit());
-    }
-    if (cut.gain.seconds <= 0) {
+    const Cut cut = BestCut(
+        group, gains,
+        group.direction == Direction::kAhead ? ByteLimitAhead() : kSpareBytes);
+    if (cut.seconds <= 0) {
       return {.why = "no part of it gains more than it costs"};
     }
-    const double nanoseconds = cut.gain.seconds * 1e9;
+    const double nanoseconds = cut.seconds * 1e9;
     GroupVerdict verdict = {
         .accepted = true,
         .score = nanoseconds,
-        .why = absl::StrFormat("worth %.3g ns on %s; %+.0f bytes cross",
-                               nanoseconds, chip_.name, cut.gain.bytes_held)};
+        .why = absl::StrFormat("worth %.3g ns on %s", nanoseconds, chip_.name)};
     verdict.leave = MembersToLeave(group, cut);
     return verdict;
   }
 
  private:
-  double ByteLimit() {
+  double ByteLimitAhead() {
     if (!peak_) peak_ = static_cast<double>(EstimatePeakBytes(module_));
-    return std::max(kBytesAlwaysAllowed, kShareOfPeak * *peak_);
+    return std::max(kBytesAlwaysAllowedAhead, kShareOfPeak * *peak_);
   }
 
   // A value that crosses is held in memory, which is priced as one pass over
@@ -118,8 +118,7 @@ class CostPolicy : public MotionPolicy {
   // read back.
   Gain Price(Instr value, double stored, bool held = true) const {
     const double bytes = BytesOf(value);
-    return {model_.MemorySeconds(bytes * (2 * stored + (held ? 1 : 0))),
-            held ? bytes : 0};
+    return {model_.MemorySeconds(bytes * (2 * stored + (held ? 1 : 0))), bytes};
   }
 
   static bool IsStoredToBeReturned(Instr result, bool users_fuse) {
@@ -258,6 +257,7 @@ class CostPolicy : public MotionPolicy {
       for (int branch : node.branches) skipped -= odds_[branch];
       if (node.branches.size() < odds_.size()) {
         gains[member].seconds += skipped * WorkSeconds(node.instr());
+        gains[member].bytes_held = 0;  // Priced, but not limited.
       }
       gains[member].seconds -= (static_cast<double>(node.branches.size()) - 1) *
                                CodeSeconds(node.instr());

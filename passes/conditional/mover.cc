@@ -22,6 +22,7 @@
 #include "hoist/passes/conditional/rewriter.h"
 #include "hoist/passes/conditional/search_config.h"
 #include "hoist/passes/conditional/xla_policy.h"
+#include "hoist/passes/control_flow/root_shardings.h"
 #include "hoist/passes/control_flow/sink.h"
 #include "hoist/passes/rewrite/schedule_policy.h"
 #include "hoist/passes/simplify/simplify.h"
@@ -205,6 +206,7 @@ bool Mover::Finish() {
     RemoveDeadCode(module_);
     SimplifyTuples(module_);
     RemoveDeadCode(module_);
+    ShieldConflictingRoots(module_);
   }
   return changed_;
 }

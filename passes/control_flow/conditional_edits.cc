@@ -13,6 +13,7 @@
 #include "hoist/hlo/shape.h"
 #include "hoist/hlo/sharding.h"
 #include "hoist/hlo/tuple_edits.h"
+#include "hoist/passes/control_flow/root_shardings.h"
 
 namespace hoist {
 namespace {
@@ -164,7 +165,9 @@ Instr WrapResult(Editor& editor, Instr conditional) {
     const Computation branch = UnshareBranch(editor, conditional, b);
     editor.SetRoot(NewTuple(editor, branch, {branch.root()}));
   }
-  return WrapInPlace(editor, conditional);
+  const Instr reader = WrapInPlace(editor, conditional);
+  AgreeOnResultShardings(editor, conditional);
+  return reader;
 }
 
 void OpenResults(Editor& editor, Instr conditional) {
@@ -189,6 +192,7 @@ void OpenResults(Editor& editor, Instr conditional) {
       editor.SetRoot(editor.Clone(root, branch, root.operands().ToVector()));
     }
   }
+  AgreeOnResultShardings(editor, conditional);
 }
 
 std::vector<Instr> AddResults(Editor& editor, Instr conditional,
@@ -214,6 +218,7 @@ std::vector<Instr> AddResults(Editor& editor, Instr conditional,
     }
   }
   SetSlots(editor, conditional, slots);
+  AgreeOnResultShardings(editor, conditional);
   return readers;
 }
 
@@ -228,6 +233,7 @@ void KeepResults(Editor& editor, Instr conditional,
   for (int i = 0; i < slots.size(); ++i)
     FillIn(slots[i], SlotFromBranches(conditional, i));
   SetSlots(editor, conditional, slots);
+  AgreeOnResultShardings(editor, conditional);
 }
 
 void OpenOperand(Editor& editor, Instr conditional, int branch) {

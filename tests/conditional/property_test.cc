@@ -174,6 +174,11 @@ TEST(CodeMotion, KeepsTheShardingsOfRandomModules) {
     for (const std::string& pipeline : Pipelines(seed)) {
       Module module = original;
       ASSERT_OK(RunChecked(module, pipeline)) << "seed " << seed;
+      // Only the strict level wants roots sharded like their callers.
+      if (Verify(original, {.level = VerifyLevel::kStrict}).ok()) {
+        ASSERT_OK(Verify(module, {.level = VerifyLevel::kStrict}))
+            << "seed " << seed << ", " << pipeline;
+      }
       for (Instr instr : AllOf(module)) {
         EXPECT_EQ(instr.attributes().frontend(kShardyAttribute).has_value(),
                   !SlotOf(instr).shardy.empty());

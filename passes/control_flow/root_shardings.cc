@@ -1,0 +1,105 @@
+#include "hoist/passes/control_flow/root_shardings.h"
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
+#include "hoist/hlo/builder.h"
+#include "hoist/hlo/editor.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/opcode.h"
+#include "hoist/hlo/sharding.h"
+
+namespace hoist {
+namespace {
+
+// The leaves that no two roots give different shardings; the rest are open.
+Sharding CommonLeaves(Instr conditional) {
+  const int64_t count = ShardingLeafCount(conditional.shape());
+  std::vector<Sharding> leaves(count, Sharding::Unknown());
+  std::vector<bool> disputed(count, false);
+  for (Computation branch : conditional.callees()) {
+    const Sharding sharding = branch.root().sharding();
+    if (!sharding) continue;
+    for (int64_t i = 0; i < count; ++i) {
+      const Sharding leaf =
+          sharding.is_tuple() ? sharding.spec().leaves[i] : sharding;
+      if (leaf == Sharding::Unknown() || leaf == leaves[i]) continue;
+      disputed[i] = disputed[i] || leaves[i] != Sharding::Unknown();
+      leaves[i] = disputed[i] ? Sharding::Unknown() : leaf;
+    }
+  }
+  return absl::c_count(leaves, Sharding::Unknown()) == count
+             ? Sharding()
+             : Sharding::Tuple(leaves);
+}
+
+// What the roots that `caller` takes its result from must have, if anything.
+Sharding RequiredBy(Instr caller) {
+  if (caller.sharding()) return caller.sharding();
+  for (Computation callee : caller.callees()) {
+    const Instr witness =
+        caller.is(Opcode::kWhile) ? callee.parameter(0) : callee.root();
+    if (witness.sharding()) return witness.sharding();
+  }
+  return {};
+}
+
+void Shield(Editor& editor, Instr root) {
+  Builder builder(editor, root.parent());
+  Instr shield;
+  if (root.shape().is_tuple()) {
+    std::vector<Instr> elements;
+    elements.reserve(root.shape().tuple_size());
+    for (int i = 0; i < root.shape().tuple_size(); ++i) {
+      elements.push_back(builder.GetTupleElement(root, i));
+    }
+    shield = builder.Tuple(elements);
+  } else {
+    shield = builder.GetTupleElement(builder.Tuple({root}), 0);
+  }
+  editor.SetSharding(shield, {});
+  editor.SetRoot(shield);
+}
+
+}  // namespace
+
+void AgreeOnResultShardings(Editor& editor, Instr conditional) {
+  const std::vector<Computation> branches = conditional.callees();
+  if (absl::c_none_of(branches, [](Computation branch) {
+        return static_cast<bool>(branch.root().sharding());
+      })) {
+    return;
+  }
+  const Sharding common = conditional.sharding() ? conditional.sharding()
+                                                 : CommonLeaves(conditional);
+  for (Computation branch : branches) {
+    if (branch.root().sharding()) editor.SetSharding(branch.root(), common);
+  }
+}
+
+bool ShieldConflictingRoots(Module& module) {
+  Editor editor(module);
+  absl::flat_hash_set<Instr> seen;
+  bool changed = false;
+  for (Computation computation : module.computations()) {
+    if (!computation.root().sharding()) continue;
+    for (Instr caller : computation.callers()) {
+      const bool is_loop = caller.is(Opcode::kWhile);
+      if (!is_loop && !caller.is(Opcode::kConditional)) continue;
+      if (!seen.insert(caller).second) continue;
+      const Sharding required = RequiredBy(caller);
+      for (int i = 0; i < (is_loop ? 1 : caller.callee_count()); ++i) {
+        const Instr root = caller.callee(i).root();
+        if (!required || !root.sharding() || root.sharding() == required)
+          continue;
+        Shield(editor, root);
+        changed = true;
+      }
+    }
+  }
+  return changed;
+}
+
+}  // namespace hoist

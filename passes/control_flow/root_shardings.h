@@ -1,0 +1,25 @@
+// XLA's verifier wants one sharding on a conditional and on the roots of its
+// branches, and one on a loop, its body's root and the two parameters, wherever
+// these have any. An edit that puts another instruction at a root can break
+// that without changing any value's sharding.
+
+#ifndef HOIST_PASSES_CONTROL_FLOW_ROOT_SHARDINGS_H_
+#define HOIST_PASSES_CONTROL_FLOW_ROOT_SHARDINGS_H_
+
+#include "hoist/hlo/editor.h"
+#include "hoist/hlo/module.h"
+
+namespace hoist {
+
+// For a conditional whose branches are its own and end in a `tuple`. The tuples
+// take its sharding, or if it has none, the leaves on which they agree.
+void AgreeOnResultShardings(Editor& editor, Instr conditional);
+
+// Puts a new root without a sharding over each root that is at odds with its
+// caller or siblings. Call it last, since clean-up takes such roots away again.
+// Returns whether there were any.
+bool ShieldConflictingRoots(Module& module);
+
+}  // namespace hoist
+
+#endif  // HOIST_PASSES_CONTROL_FLOW_ROOT_SHARDINGS_H_
