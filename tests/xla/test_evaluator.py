@@ -98,7 +98,9 @@ def literal(shape, array):
 
 
 def numbers(text):
-    return re.findall(r"-?(?:inf|nan|[\d.]+(?:e[-+]?\d+)?)", re.sub(r"\w+\[.*?\]", "", text))
+    return re.findall(
+        r"-?(?:inf|nan|[\d.]+(?:e[-+]?\d+)?)", re.sub(r"\w+\[.*?\]|/\*.*?\*/", "", text)
+    )
 
 
 @needs_corpus
