@@ -114,7 +114,8 @@ absl::Status CheckShare(Instr instr, Shape part, Shape whole,
 int64_t UsesAllowed(Instr instr, int side) {
   if (!instr.attributes().has(Attr::kPermuteSliceSizes)) return 1;
   Shape offsets = instr.operand(2 + side).shape();
-  if (instr.operand(0).shape().tuple_size() > 0) offsets = offsets.element(0);
+  if (instr.operand(0).shape().is_tuple() && offsets.tuple_size() > 0)
+    offsets = offsets.element(0);
   const bool several =
       offsets.tuple_size() > 0 && offsets.element(0).is_tuple();
   return several ? offsets.tuple_size() : 1;

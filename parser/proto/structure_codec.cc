@@ -229,16 +229,17 @@ absl::Status EncodeSparsity(absl::string_view braced,
       });
 }
 
+// What text calls the entry, the wire calls the exit, and the other way round.
 absl::Status DecodeDomain(const HloInstructionProto& proto, Decoder& decoder,
                           Attributes& out) {
   HOIST_REQUIRE(
       proto.has_domain_entry_sharding() && proto.has_domain_exit_sharding(),
       "expected a domain to have shardings on both sides");
-  HOIST_ASSIGN_OR_RETURN(
-      const Sharding entry,
-      DecodeSharding(proto.domain_entry_sharding(), decoder));
-  HOIST_ASSIGN_OR_RETURN(const Sharding exit,
+  HOIST_ASSIGN_OR_RETURN(const Sharding entry,
                          DecodeSharding(proto.domain_exit_sharding(), decoder));
+  HOIST_ASSIGN_OR_RETURN(
+      const Sharding exit,
+      DecodeSharding(proto.domain_entry_sharding(), decoder));
   out.SetText(Attr::kDomain,
               absl::StrCat("{kind=\"sharding\", entry=", entry.text(),
                            ", exit=", exit.text(), "}"));
@@ -247,17 +248,16 @@ absl::Status DecodeDomain(const HloInstructionProto& proto, Decoder& decoder,
 
 absl::Status EncodeDomain(absl::string_view braced,
                           HloInstructionProto* proto) {
-  return ForEachField(
-      braced, [&](absl::string_view key, absl::string_view value) {
-        if (key == "kind") return true;
-        const absl::StatusOr<Sharding> sharding = ParseSharding(value);
-        return sharding.ok() &&
-               EncodeSharding(*sharding,
-                              key == "entry"
-                                  ? proto->mutable_domain_entry_sharding()
-                                  : proto->mutable_domain_exit_sharding())
-                   .ok();
-      });
+  return ForEachField(braced, [&](absl::string_view key,
+                                  absl::string_view value) {
+    if (key == "kind") return true;
+    const absl::StatusOr<Sharding> sharding = ParseSharding(value);
+    return sharding.ok() &&
+           EncodeSharding(*sharding,
+                          key == "exit" ? proto->mutable_domain_entry_sharding()
+                                        : proto->mutable_domain_exit_sharding())
+               .ok();
+  });
 }
 
 void DecodeRecords(Attr key, const HloInstructionProto& proto,

@@ -68,6 +68,24 @@ TEST(ProtoTest, ReadsASnapshotWithItsAssignment) {
             read.buffer_assignment);
 }
 
+TEST(ProtoTest, ACustomCallMayLeaveDimensionsUnlabelled) {
+  const Module module = VerifiedModule(R"(ENTRY e {
+    c = f32[] custom-call(), custom_call_target="t", dim_labels=bf0?_io?0->bf?0 })");
+  EXPECT_THAT(PrintModule(ReadProto(WriteProto(module).value()).value().module),
+              HasSubstr("dim_labels=bf0_io?0->bf?0"));
+}
+
+TEST(ProtoTest, ADomainsSidesHaveEachOthersNamesOnTheWire) {
+  const Module module = VerifiedModule(R"(ENTRY e { p = f32[] parameter(0)
+    d = f32[] domain(p), domain={kind="sharding", entry={manual}, exit={replicated}} })");
+  const std::string text =
+      WriteProto(module, {.encoding = ProtoEncoding::kText}).value();
+  EXPECT_THAT(
+      text, testing::ContainsRegex("domain_exit_sharding \\{\\s+type: MANUAL"));
+  EXPECT_EQ(PrintInstruction(ReadText(text).value().module.entry().root()),
+            PrintInstruction(module.entry().root()));
+}
+
 TEST(ProtoTest, RefusesDamageWithTheReason) {
   const std::array<const char*, 3> cases[] = {
       {"operand_ids: 0", "operand_ids: 5", "e: n: no earlier instruction"},
