@@ -73,6 +73,21 @@ void RestoreOperands(Editor& editor, Instr conditional,
   }
 }
 
+// Whether all of `readers` come before `writer` by its operands alone. XLA
+// overwrites a value in place only then. It looks only so far.
+bool AllPrecede(const std::vector<Instr>& readers, Instr writer) {
+  constexpr size_t kBudget = 512;
+  absl::flat_hash_set<Instr> seen = {writer};
+  std::vector<Instr> queue = {writer};
+  for (size_t i = 0; i < queue.size() && i < kBudget; ++i) {
+    for (const Instr operand : queue[i].operands()) {
+      if (seen.insert(operand).second) queue.push_back(operand);
+    }
+  }
+  return std::all_of(readers.begin(), readers.end(),
+                     [&](Instr reader) { return seen.contains(reader); });
+}
+
 class Planner {
  public:
   Planner(Module& module, const Target& target)
@@ -114,12 +129,12 @@ class Planner {
         gain += DiesAt(home, conditional) ? kept * copy : (kept - 1) * copy;
       }
     }
-    if (gain <= 0) return false;
+    if (gain <= 0 || NeedsMoreMemory(conditional, plan)) return false;
 
     // One branch may run in advance instead of in a loop, if it does next to
     // nothing.
     for (int b = 0; b < branches && plan.eager_branch < 0; ++b) {
-      if (IsNearlyIdle(conditional, b, plan, filled)) plan.eager_branch = b;
+      if (IsNearlyIdle(conditional, b, plan)) plan.eager_branch = b;
     }
     const int loops = branches - (plan.eager_branch < 0 ? 0 : 1);
     plan.guard_bodies = target_.hoists_from_loops;
@@ -128,6 +143,36 @@ class Planner {
   }
 
  private:
+  // A body that overwrites a value while it still reads the old one needs a
+  // spare. So did the conditional, if the value is state. But if it is a
+  // temporary, the conditional read it there and wrote elsewhere for free.
+  bool NeedsMoreMemory(Instr conditional, const BranchLoopPlan& plan) {
+    constexpr double kNegligible = 0.01;
+    absl::flat_hash_map<Instr, int> result_at;
+    double all = 0;
+    for (int result = 0; result < plan.homes.size(); ++result) {
+      const Instr home = plan.homes[result];
+      if (!home) continue;
+      all += costs_.BytesOf(home.shape());
+      if (!ownership_.IsState(home)) result_at[home] = result;
+    }
+    double spare = 0;
+    for (int b = 0;
+         b < conditional.callee_count() && conditional.shape().is_tuple();
+         ++b) {
+      const Instr root = conditional.callee(b).root();
+      if (!root.is(Opcode::kTuple)) continue;
+      for (const Instr old : conditional.callee(b).parameter(0).users()) {
+        const auto found = result_at.find(OuterValue(conditional, b, old));
+        if (found == result_at.end()) continue;
+        const Instr written = root.operand(found->second);
+        if (written != old && !AllPrecede(old.users(), written))
+          spare += costs_.BytesOf(old.shape());
+      }
+    }
+    return spare > kNegligible * all;
+  }
+
   // Whether XLA can let the conditional's result take this value's place.
   bool DiesAt(Instr value, Instr conditional) {
     constexpr int kManyUses = 256;
@@ -144,8 +189,7 @@ class Planner {
     });
   }
 
-  bool IsNearlyIdle(Instr conditional, int branch, const BranchLoopPlan& plan,
-                    double filled) {
+  bool IsNearlyIdle(Instr conditional, int branch, const BranchLoopPlan& plan) {
     const Computation body = conditional.callee(branch);
     if (!effects_.IsPure(body)) return false;
     double seconds = 0;
@@ -161,7 +205,7 @@ class Planner {
       if (home && PassedThrough(conditional, branch, result) != home)
         seconds += costs_.MemorySeconds(2 * costs_.BytesOf(home.shape()));
     }
-    return seconds <= target_.branch_seconds / 2 + filled / 4;
+    return seconds <= target_.branch_seconds / 2;
   }
 
   Effects effects_;

@@ -34,7 +34,8 @@ absl::StatusOr<bool> Optimize(Module& module, PassContext& context) {
   const std::string simplify =
       absl::StrCat("simplify{fast-math=", options.text("fast-math"), "}");
   const std::string steps[] = {
-      "forward-branch-results",
+      absl::StrCat("forward-branch-results,conditional-to-select{max-elements=",
+                   TargetOf(context).elements_per_branch, "}"),
       absl::StrCat("select-to-conditional", target, ",sink-into-branches",
                    target),
       "conditional-code-motion{policy=cost}",

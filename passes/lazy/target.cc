@@ -21,10 +21,9 @@ Target TargetOf(const PassContext& context) {
                                                         : "cpu";
   if (name == "auto") name = given.empty() ? "cpu" : given;
   if (name != given) chip = FindChip(name).value_or(&DefaultChip());
-  if (name == "cpu") return {.chip = chip, .branch_seconds = 0.5e-6};
-  return {.chip = chip,
-          .branch_seconds = name == "gpu" ? 30e-6 : 1e-6,
-          .hoists_from_loops = true};
+  if (name == "cpu") return {chip, 0.5e-6, false, 1 << 11};
+  return name == "gpu" ? Target{chip, 30e-6, true, 1 << 20}
+                       : Target{chip, 1e-6, true, 1 << 14};
 }
 
 bool IsFusible(Instr instr) {

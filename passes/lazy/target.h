@@ -4,7 +4,8 @@
 #ifndef HOIST_PASSES_LAZY_TARGET_H_
 #define HOIST_PASSES_LAZY_TARGET_H_
 
-#include "absl/strings/string_view.h"
+#include <cstdint>
+
 #include "hoist/cost_model/chip.h"
 #include "hoist/cost_model/cost_model.h"
 #include "hoist/hlo/module.h"
@@ -19,6 +20,8 @@ struct Target {
   // Whether XLA may hoist invariant work out of a loop, even one that never
   // runs.
   bool hoists_from_loops = false;
+  // So many elements are computed in about the time of one decision.
+  int64_t elements_per_branch = 0;
 };
 
 // The `target` option: cpu, gpu, tpu, or auto for --platform's chip or else

@@ -48,7 +48,8 @@ class Subject {
   explicit Subject(uint64_t seed)
       : module_(RandomModule(seed)),
         checker_([](absl::string_view /*warning*/) {}) {
-    status_ = checker_.BeforePass({}, {}, module_);
+    status_ = Verify(module_, {.warnings = &doubts_});
+    if (status_.ok()) status_ = checker_.BeforePass({}, {}, module_);
   }
 
   absl::Status Try(const std::string& passes, const PassRegistry& registry) {
@@ -62,6 +63,12 @@ class Subject {
         pipeline->Run(module, {.observers = {&checker, &verifier}});
     checked_ += checker.checked_count();
     unchecked_ += checker.unchecked_count();
+    if (changed.ok() && *changed && doubts_.empty()) {
+      // Such as branches whose shardings disagree, which today's XLA refuses.
+      std::vector<std::string> doubts;
+      Verify(module, {.warnings = &doubts}).IgnoreError();
+      if (!doubts.empty()) return absl::InternalError(doubts.front());
+    }
     if (changed.ok() && !*changed &&
         module.instruction_count() > module_.instruction_count()) {
       return absl::InternalError(
@@ -77,6 +84,7 @@ class Subject {
   Module module_;
   ValueChecker checker_;
   absl::Status status_;
+  std::vector<std::string> doubts_;
   int64_t checked_ = 0;
   int64_t unchecked_ = 0;
 };

@@ -73,6 +73,7 @@ def measure(oracle: ModuleType, path: Path, folder: Path) -> list[Any]:
 
 
 def main() -> None:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     import jax
 
     jax.config.update("jax_num_cpu_devices", 8)

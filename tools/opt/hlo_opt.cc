@@ -55,7 +55,8 @@ std::string Timings(Job& job) {
   std::string text;
   for (const auto& [phase, milliseconds] : job.times)
     absl::StrAppendFormat(&text, "%s_ms %.2f\n", phase, milliseconds);
-  return absl::StrCat(text, "parse_kib ", job.counters["parse_kib"], "\n");
+  return absl::StrCat(text, "parse_kib ", job.counters["parse_kib"],
+                      "\npeak_kib ", PeakKib(), "\n");
 }
 
 absl::Status Run(const CommandLine& line, const PassRegistry& registry,

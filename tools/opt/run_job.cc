@@ -1,13 +1,13 @@
 #include "hoist/tools/opt/run_job.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "hoist/cost_model/branch_odds.h"
 #include "hoist/cost_model/chip_file/chip_file.h"
 #include "hoist/passes/builtin/verify_each.h"
@@ -21,12 +21,6 @@
 namespace hoist {
 namespace {
 
-int64_t PeakKib() {
-  rusage usage = {};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss;
-}
-
 void ShowWarnings(Job& job, const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) job.console.Print(warning);
 }
@@ -37,7 +31,7 @@ absl::Status Load(Job& job, Loader load) {
   if (!flags.chip_file.empty()) {
     HOIST_ASSIGN_OR_RETURN(job.chip, ReadChipFile(flags.chip_file));
   }
-  const int64_t kib_before = PeakKib();
+  const int64_t kib_before = flags.timing ? PeakKib() : 0;
   const Stopwatch watch;
   if (!flags.format &&
       absl::EndsWithIgnoreCase(flags.input, kExecutableExtension)) {
@@ -50,28 +44,39 @@ absl::Status Load(Job& job, Loader load) {
     ShowWarnings(job, warnings);
   }
   job.AddTime("parse", watch.milliseconds());
-  job.counters["parse_kib"] = PeakKib() - kib_before;
+  if (flags.timing) job.counters["parse_kib"] = PeakKib() - kib_before;
   job.instructions_before = job.module().instruction_count();
   return absl::OkStatus();
 }
 
-absl::Status VerifyInput(Job& job, const Stage& stage) {
+// Returns whether passes may run. XLA's verifier lets through a few modules
+// that mean nothing, and those are only written back.
+absl::StatusOr<bool> VerifyInput(Job& job, const Stage& stage) {
   const Flags& flags = job.flags;
-  const bool only_converts = stage.name == "hlo" &&
-                             flags.passes.value_or("").empty() && !job.chip &&
-                             flags.memory_limit == 0;
+  const bool only_writes =
+      stage.name == "hlo" && !job.chip && flags.memory_limit == 0;
+  const bool has_passes = !flags.passes.value_or("").empty();
   const bool skipped = flags.verify == VerifyLevel::kNone;
-  if (skipped && only_converts) return absl::OkStatus();
+  if (skipped && only_writes && !has_passes) return true;
 
   std::vector<std::string> warnings;
+  const VerifyLevel level = skipped ? VerifyLevel::kDefault : flags.verify;
   const Stopwatch watch;
   const absl::Status status =
-      skipped ? Verify(job.module())
-              : Verify(job.module(),
-                       {.level = flags.verify, .warnings = &warnings});
+      Verify(job.module(),
+             {.level = level, .warnings = skipped ? nullptr : &warnings});
   job.AddTime("verify", watch.milliseconds());
   ShowWarnings(job, warnings);
-  if (skipped && !status.ok())
+  if (status.ok()) return true;
+  if (only_writes &&
+      Verify(job.module(), {.level = level, .will_run = false}).ok()) {
+    if (has_passes)
+      job.console.Warn(absl::StrCat(
+          "no pass ran, since the module has no meaning: ",
+          absl::StrReplaceAll(status.message(), {{": error: ", ": "}})));
+    return false;
+  }
+  if (skipped)
     job.console.Warn(
         "--verify=none only reads and writes an invalid module: passes and "
         "stages need a valid one");
@@ -143,23 +148,36 @@ absl::Status VerifyOutput(Job& job) {
 
 }  // namespace
 
-absl::StatusOr<std::string> PrepareJob(Job& job, Loader load, int number, const Stage& stage) {
+int64_t PeakKib() {
+  // Not getrusage, whose figure starts from that of the process that ran us.
+  const std::string status = ReadFile("/proc/self/status").value_or("");
+  const size_t row = status.find("VmHWM:");
+  return row == std::string::npos
+             ? 0
+             : std::strtoll(&status[status.find(':', row) + 1], nullptr, 10);
+}
+
+absl::StatusOr<std::string> PrepareJob(Job& job, Loader load, int number,
+                                       const Stage& stage) {
   const Flags& flags = job.flags;
   HOIST_RETURN_IF_ERROR(Load(job, load));
   job.environment = {.chip = job.chip ? &*job.chip : nullptr,
                      .threads = static_cast<int>(flags.threads),
                      .memory_limit = flags.memory_limit,
                      .disabled_passes = flags.disabled_passes};
-  HOIST_RETURN_IF_ERROR(VerifyInput(job, stage));
+  HOIST_ASSIGN_OR_RETURN(const bool has_meaning, VerifyInput(job, stage));
+  if (!has_meaning) return "";
   HOIST_ASSIGN_OR_RETURN(std::string summary,
                          TransformObserved(job, number, stage));
   HOIST_RETURN_IF_ERROR(VerifyOutput(job));
   return summary;
 }
 
-absl::StatusOr<std::string> RunJob(Job& job, Loader load, int number, const Stage& stage, OutputFile& output) {
+absl::StatusOr<std::string> RunJob(Job& job, Loader load, int number,
+                                   const Stage& stage, OutputFile& output) {
   const Flags& flags = job.flags;
-  HOIST_ASSIGN_OR_RETURN(std::string summary, PrepareJob(job, load, number, stage));
+  HOIST_ASSIGN_OR_RETURN(std::string summary,
+                         PrepareJob(job, load, number, stage));
   std::string text;
   if (stage.run) {
     HOIST_ASSIGN_OR_RETURN(text, stage.run(job));

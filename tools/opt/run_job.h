@@ -3,6 +3,7 @@
 #ifndef HOIST_TOOLS_OPT_RUN_JOB_H_
 #define HOIST_TOOLS_OPT_RUN_JOB_H_
 
+#include <cstdint>
 #include <string>
 
 #include "absl/functional/function_ref.h"
@@ -19,11 +20,15 @@ using Loader =
 
 // Returns the summary, if there is one, to show once the output is safe.
 // `number` counts the parts of a split file.
-absl::StatusOr<std::string> PrepareJob(Job& job, Loader load, int number, const Stage& stage);
+absl::StatusOr<std::string> PrepareJob(Job& job, Loader load, int number,
+                                       const Stage& stage);
 
 // PrepareJob, which loads, verifies and transforms, and then the output.
 absl::StatusOr<std::string> RunJob(Job& job, Loader load, int number,
                                    const Stage& stage, OutputFile& output);
+
+// The most memory that this process has held; 0 if the system does not say.
+int64_t PeakKib();
 
 }  // namespace hoist
 

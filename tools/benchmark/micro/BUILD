@@ -1,0 +1,14 @@
+load("//bazel:build_defs.bzl", "hoist_binary")
+
+# Manual, so that users need not have Google Benchmark.
+hoist_binary(
+    name = "micro",
+    srcs = ["micro_main.cc"],
+    tags = ["manual"],
+    deps = [
+        "//hlo/verifier",
+        "//parser",
+        "//passes/builtin",
+        "@hoist_system//:benchmark",
+    ],
+)
