@@ -1,3 +1,5 @@
+import re
+import shutil
 import warnings
 
 import jax
@@ -9,6 +11,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 import hoist.jax
 from tools.benchmark import programs
+from tools.benchmark.harness import ROOT
 
 # A silent fall-back would make every comparison below pass.
 pytestmark = pytest.mark.filterwarnings("error::hoist.HoistWarning")
@@ -148,3 +151,17 @@ def test_parses_what_jax_gives():
 
 def test_report_names_the_source():
     assert "test_jax.py" in hoist.jax.report(branchy, 1, W, X).html
+
+
+@pytest.mark.parametrize("page", ["docs/dumps.md", "docs/python.md"])
+def test_the_manual_s_python_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "examples/train_step.hlo", "model.hlo")
+    for block in re.findall(
+        r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL
+    ):
+        exec(block, {})
+    written = [
+        path for path in tmp_path.iterdir() if path.suffix != ".html" and path.name != "model.hlo"
+    ]
+    assert written and all(hoist.load(path).instruction_count > 1 for path in written)
