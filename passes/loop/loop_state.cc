@@ -1,6 +1,7 @@
 #include "hoist/passes/loop/loop_state.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/opcode.h"
 #include "hoist/hlo/shape.h"
+#include "hoist/hlo/sharding.h"
 #include "hoist/hlo/tuple_edits.h"
 
 namespace hoist {
@@ -63,6 +65,31 @@ void AppendSlots(Editor& editor, Instr tuple, absl::Span<const Slot> added) {
   SetSlots(editor, tuple, slots);
 }
 
+// The places where XLA wants one sharding, if they have any. SetSlots fills an
+// open leaf differently for each, and may give one to a place that had none.
+class SharedSharding {
+ public:
+  explicit SharedSharding(Instr loop)
+      : places_{loop, BodyOf(loop).parameter(0), BodyOf(loop).root(),
+                ConditionOf(loop).parameter(0)} {
+    for (int i = 0; i < places_.size(); ++i) {
+      had_one_[i] = static_cast<bool>(places_[i].sharding());
+    }
+  }
+
+  void Restore(Editor& editor) const {
+    Sharding shared;
+    for (int i = 0; i < places_.size(); ++i) {
+      if (had_one_[i] && !shared) shared = places_[i].sharding();
+      editor.SetSharding(places_[i], had_one_[i] ? shared : Sharding());
+    }
+  }
+
+ private:
+  std::array<Instr, 4> places_;
+  std::array<bool, 4> had_one_{};
+};
+
 }  // namespace
 
 bool HasOpenState(Instr loop) {
@@ -112,6 +139,7 @@ bool FeedsWork(Instr reader) {
 }
 
 void KeepSlots(Editor& editor, Instr loop, absl::Span<const int> kept) {
+  const SharedSharding sharding(loop);
   std::vector<int> new_index(loop.shape().tuple_size(), -1);
   std::vector<Instr> initial;
   for (const int slot : kept) {
@@ -146,10 +174,12 @@ void KeepSlots(Editor& editor, Instr loop, absl::Span<const int> kept) {
     RenumberReaders(editor, tuple, new_index);
     SetSlots(editor, tuple, Pick(SlotsOf(tuple), kept));
   }
+  sharding.Restore(editor);
 }
 
 std::vector<Instr> AddInvariantSlots(Editor& editor, Instr loop,
                                      absl::Span<const Instr> values) {
+  const SharedSharding sharding(loop);
   ReadOnlyByElement(editor, loop);
   const int old_size = loop.shape().tuple_size();
   std::vector<Instr> initial;
@@ -179,6 +209,7 @@ std::vector<Instr> AddInvariantSlots(Editor& editor, Instr loop,
   next.insert(next.end(), readers.begin(), readers.end());
   editor.SetOperands(body.root(), next);
   AppendSlots(editor, body.root(), added);
+  sharding.Restore(editor);
   return readers;
 }
 

@@ -40,8 +40,8 @@ bool BypassReaders(Editor& editor, Instr loop,
   for (const Instr reader : loop.users()) {
     if (reader.is(Opcode::kGetTupleElement) &&
         bypassable[reader.tuple_index()]) {
-      ForwardReader(editor, reader,
-                    MakeInitialValue(editor, loop, reader.tuple_index()));
+      BypassReader(editor, reader,
+                   MakeInitialValue(editor, loop, reader.tuple_index()));
       changed = true;
     }
   }

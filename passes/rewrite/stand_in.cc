@@ -86,6 +86,7 @@ bool AdoptExisting(Instr original, Instr replacement) {
   return original.shape() == replacement.shape() &&
          (original.sharding() == replacement.sharding() ||
           (!original.sharding() && !is_result)) &&
+         !ContradictsCaller(original, replacement) &&
          (frontend.empty() || frontend == replacement.attributes().frontend());
 }
 
@@ -168,6 +169,19 @@ bool AdoptReplacement(Editor& editor, Instr original, Instr replacement,
          AdoptSharding(editor, original.sharding(), replacement, built);
 }
 
+bool ContradictsCaller(Instr original, Instr value) {
+  if (!original.is_root() || !value.sharding() ||
+      value.sharding() == original.sharding() ||
+      value.parent() != original.parent()) {
+    return false;
+  }
+  const std::vector<Instr> callers = original.parent().callers();
+  return std::any_of(callers.begin(), callers.end(), [&](Instr caller) {
+    return (caller.is(Opcode::kWhile) || caller.is(Opcode::kConditional)) &&
+           caller.sharding() != value.sharding();
+  });
+}
+
 bool Honors(Instr value, const Slot& slot) {
   return (!AsksForSharding(slot.sharding) ||
           slot.sharding == value.sharding()) &&
@@ -179,6 +193,7 @@ Instr StandInFor(Editor& editor, Instr original, Instr value) {
   const bool needs_copy =
       (AsksForSharding(original.sharding()) &&
        original.sharding() != value.sharding()) ||
+      ContradictsCaller(original, value) ||
       (shardy && shardy != ShardyOf(value)) ||
       (original.shape() != value.shape() && LayoutShows(original, value));
   if (!needs_copy || !HoldsOnlyArrays(value.shape())) return value;
@@ -190,6 +205,11 @@ Instr StandInFor(Editor& editor, Instr original, Instr value) {
                                      .attributes = &attributes,
                                      .metadata = &original.metadata(),
                                      .sharding = original.sharding()});
+}
+
+void BypassReader(Editor& editor, Instr reader, Instr value) {
+  ForwardReader(editor, reader,
+                reader.is_root() ? StandInFor(editor, reader, value) : value);
 }
 
 void ReplaceAndRemove(Editor& editor, Instr original, Instr value) {

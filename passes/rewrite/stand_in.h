@@ -29,12 +29,19 @@ bool HoldsOnlyArrays(Shape shape);
 bool AdoptReplacement(Editor& editor, Instr original, Instr replacement,
                       absl::Span<const Instr> built);
 
+// Whether `value`, as the root in place of `original`, would have another
+// sharding than its loop or conditional. XLA wants those to agree.
+bool ContradictsCaller(Instr original, Instr value);
+
 // Whether `value` already has every sharding that the slot asks for.
 bool Honors(Instr value, const Slot& slot);
 
 // `value`, or a copy of it where `original` has a sharding, a memory space or a
 // visible layout that it lacks. The two may be in different computations.
 Instr StandInFor(Editor& editor, Instr original, Instr value);
+
+// ForwardReader, for a get-tuple-element that may be a root.
+void BypassReader(Editor& editor, Instr reader, Instr value);
 
 // Replaces all uses of `original` by StandInFor, and removes it.
 void ReplaceAndRemove(Editor& editor, Instr original, Instr value);

@@ -172,7 +172,7 @@ bool NeedlessResults(RuleContext& context, Instr conditional) {
   RenumberReaders(editor, conditional, first);
   for (const Instr reader : conditional.users()) {
     if (const Instr value = common[reader.tuple_index()]) {
-      ForwardReader(editor, reader, BringOutside(editor, conditional, value));
+      BypassReader(editor, reader, BringOutside(editor, conditional, value));
     }
   }
   KeepResults(editor, conditional, kept);

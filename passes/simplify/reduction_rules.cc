@@ -1,5 +1,6 @@
 // Reductions and dots. Floats are summed in a definite order, from a definite
-// zero, so rules that change either need fast math.
+// zero, so rules that change either need fast math. A back end picks that order
+// by how the operands lie, so that includes folding a transpose.
 
 #include <algorithm>
 #include <cmath>
@@ -132,15 +133,15 @@ Instr ReduceOfReduce(RuleContext& context, Instr outer) {
 // A transpose that leaves the kept dimensions in order only renames the others.
 Instr ReduceOfTranspose(RuleContext& context, Instr reduce) {
   const Instr transpose = reduce.operand(0);
-  if (!context.Is(transpose, Opcode::kTranspose) || !CombinerOf(reduce)) {
+  if (!context.Is(transpose, Opcode::kTranspose) || !CombinerOf(reduce) ||
+      !MayReorder(context, reduce)) {
     return {};
   }
   const absl::Span<const int64_t> permutation = transpose.dimensions();
   const Dims kept = Lookup(
       permutation, OtherDims(transpose.shape().rank(), reduce.dimensions()));
   const Dims reduced = Lookup(permutation, reduce.dimensions());
-  if (!std::is_sorted(kept.begin(), kept.end()) ||
-      (reduced.size() > 1 && !MayReorder(context, reduce))) {
+  if (!std::is_sorted(kept.begin(), kept.end())) {
     return {};
   }
   return Reduce(context, reduce, transpose.operand(0), reduced);
@@ -198,9 +199,9 @@ Instr ZeroDot(RuleContext& context, Instr dot) {
   return {};
 }
 
-// A dot names its dimensions, so it can read an operand untransposed. The
-// products are summed in the same order.
+// A dot names its dimensions, so it can read an operand untransposed.
 Instr DotOfTranspose(RuleContext& context, Instr dot) {
+  if (!MayReorder(context, dot)) return {};
   for (const DotSide& side : kDotSides) {
     const Instr transpose = dot.operand(side.operand);
     if (!context.Is(transpose, Opcode::kTranspose)) continue;
@@ -222,7 +223,7 @@ Instr DotOfTranspose(RuleContext& context, Instr dot) {
 Instr TransposeOfDot(RuleContext& context, Instr transpose) {
   const Instr dot = transpose.operand(0);
   if (dot.use_count() != 1 || !context.Is(dot, Opcode::kDot) ||
-      dot.attributes().has(Attr::kDotAlgorithm) ||
+      !MayReorder(context, dot) || dot.attributes().has(Attr::kDotAlgorithm) ||
       dot.attributes().has(Attr::kOperandPrecision) ||
       dot.operand(0).shape().type() != dot.operand(1).shape().type()) {
     return {};

@@ -24,7 +24,7 @@ bool HasShardySharding(Instr instr) {
 // layouts yet, and StandInFor knows who can tell.
 bool CanForward(Instr original, Instr value) {
   return SameIgnoringLayout(original.shape(), value.shape()) &&
-         Honors(value, SlotOf(original));
+         Honors(value, SlotOf(original)) && !ContradictsCaller(original, value);
 }
 
 // get-tuple-element(tuple(a, b), 1) is b.
