@@ -1,6 +1,7 @@
 // Grows groups forwards from the conditional, through instructions that nothing
 // else feeds.
 
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -14,8 +15,9 @@
 namespace hoist {
 namespace {
 
-// Counts down each user's missing operands, so that 10,000 groups that all
-// reach one wide instruction do not each look at all its operands.
+// Remembers the first operand that each user is waiting for, so that 10,000
+// groups or conditionals that all reach one wide instruction do not each look
+// at all its operands.
 class UserGrower {
  public:
   explicit UserGrower(Finder& finder)
@@ -29,10 +31,10 @@ class UserGrower {
       Run(starts, growing);
     });
     if (group.verdict.accepted) {
-      for (int member : group.members) {
-        taken_.insert(group.nodes[member].instr());
-      }
-      counted_.clear();
+      joined_.clear();
+      advanced_.clear();
+    } else {
+      Forget();
     }
     return group;
   }
@@ -40,8 +42,11 @@ class UserGrower {
  private:
   // Undoes the last growth, unless it was accepted.
   void Forget() {
-    for (Instr user : counted_) ++missing_[user];
-    counted_.clear();
+    for (Instr member : joined_) taken_.erase(member);
+    joined_.clear();
+    for (; !advanced_.empty(); advanced_.pop_back()) {
+      waiting_at_[advanced_.back().first] = advanced_.back().second;
+    }
     node_of_ = {};
     queue_.clear();
   }
@@ -52,14 +57,15 @@ class UserGrower {
            !operand.has_control_edges();
   }
 
-  int& Missing(Instr user) {
-    const auto [entry, is_new] = missing_.try_emplace(user, 0);
-    if (is_new) {
-      for (Instr operand : user.operands()) {
-        if (operand != conditional_ && !ComesAlong(operand)) ++entry->second;
-      }
+  bool HasAllOperands(Instr user) {
+    int& slot = waiting_at_[user];
+    advanced_.emplace_back(user, slot);
+    for (; slot < user.operand_count(); ++slot) {
+      const Instr operand = user.operand(slot);
+      if (operand != conditional_ && !IsTaken(operand) && !ComesAlong(operand))
+        return false;
     }
-    return entry->second;
+    return true;
   }
 
   void Reach(Instr user, Group& group) {
@@ -68,7 +74,7 @@ class UserGrower {
       group.nodes.push_back(
           {.instrs = {user}, .why = "something else feeds it too"});
     }
-    if (Missing(user) == 0) queue_.push_back(entry->second);
+    if (HasAllOperands(user)) queue_.push_back(entry->second);
   }
 
   void Run(absl::Span<const Instr> starts, Group& group) {
@@ -87,19 +93,19 @@ class UserGrower {
         group.nodes[node].operands.push_back(
             found == node_of_.end() ? -1 : found->second);
       }
-      for (const Use& use : instr.uses()) {
-        --Missing(use.user);
-        counted_.push_back(use.user);
-        Reach(use.user, group);
-      }
+      taken_.insert(instr);
+      joined_.push_back(instr);
+      for (Instr user : instr.users()) Reach(user, group);
     }
   }
 
   Finder& finder_;
   Instr conditional_;
-  absl::flat_hash_set<Instr> taken_;
-  absl::flat_hash_map<Instr, int> missing_;
-  std::vector<Instr> counted_;
+  absl::flat_hash_set<Instr> taken_;  // By this group or an accepted one.
+  absl::flat_hash_map<Instr, int> waiting_at_;
+  // What this group has changed in those two.
+  std::vector<Instr> joined_;
+  std::vector<std::pair<Instr, int>> advanced_;
   absl::flat_hash_map<Instr, int> node_of_;
   std::vector<int> queue_;
 };

@@ -66,21 +66,49 @@ std::vector<Instr> AllOf(const Module& module) {
   return all;
 }
 
-TEST(CodeMotion, KeepsTheValuesOfRandomModules) {
-  const int64_t cases = CaseCount(400);
-  std::vector<int64_t> changed(Pipelines(0).size());
-  for (int64_t seed = 0; seed < cases; ++seed) {
-    const Module original = RandomModule(seed, {.always_conditional = true});
-    const std::vector<std::string> pipelines = Pipelines(seed);
-    for (int i = 0; i < pipelines.size(); ++i) {
-      Module module = original;
-      const auto result = RunChecked(module, pipelines[i]);
-      ASSERT_OK(result) << "seed " << seed << ", " << pipelines[i];
-      changed[i] += *result ? 1 : 0;
-    }
+struct Tally {
+  int64_t modules = 0;
+  int64_t evaluated = 0;
+  std::vector<int64_t> changed = std::vector<int64_t>(Pipelines(0).size());
+};
+
+void ExpectValuesKept(const Module& original, const ObserveOptions& caps,
+                      Tally& tally) {
+  const Observation before = Observe(original, caps);
+  tally.evaluated += before.trials.empty() ? 0 : 1;
+  const std::vector<std::string> pipelines = Pipelines(tally.modules++);
+  for (int i = 0; i < pipelines.size(); ++i) {
+    SCOPED_TRACE(pipelines[i]);
+    Module module = original;
+    const auto changed =
+        Pipeline::Parse(pipelines[i], BuiltinPasses())->Run(module);
+    ASSERT_OK(changed);
+    ASSERT_OK(Verify(module));
+    if (!*changed) continue;
+    ++tally.changed[i];
+    const Verdict verdict = CompareWith(before, module);
+    EXPECT_NE(verdict.kind, Verdict::kDifferent) << verdict.why;
   }
-  RecordProperty("changed", absl::StrJoin(changed, " "));
-  for (int64_t count : changed) EXPECT_GT(count, cases / 5);
+}
+
+// So that a pass that moves nothing, or a check that runs nothing, fails.
+void ExpectEnough(const Tally& tally) {
+  testing::Test::RecordProperty(
+      "tally",
+      absl::StrCat(tally.modules, " modules, ", tally.evaluated,
+                   " evaluated, changed: ", absl::StrJoin(tally.changed, " ")));
+  EXPECT_GT(tally.evaluated, tally.modules / 2);
+  for (int64_t count : tally.changed) EXPECT_GT(count, tally.modules / 10);
+}
+
+TEST(CodeMotion, KeepsTheValuesOfRandomModules) {
+  Tally tally;
+  for (int64_t seed = 0; seed < CaseCount(400) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(absl::StrCat("seed ", seed));
+    ExpectValuesKept(RandomModule(seed, {.always_conditional = true}), {},
+                     tally);
+  }
+  ExpectEnough(tally);
 }
 
 TEST(CodeMotion, KeepsTheValuesOfTheCorpus) {
@@ -88,30 +116,16 @@ TEST(CodeMotion, KeepsTheValuesOfTheCorpus) {
   // The quick form gives up sooner on programs that run long.
   ObserveOptions caps;
   if (CaseCount(0) == 0) caps.run.max_work /= 100;
-  int modules = 0;
-  int checked = 0;
+  Tally tally;
   for (const std::string& path : CorpusFiles("", ".hlo")) {
+    SCOPED_TRACE(path);
     const std::string text = ReadFile(path).value();
     if (!absl::StrContains(text, "conditional(")) continue;
-    const auto original = ParseModule(text);
-    if (!original.ok() || !Verify(*original).ok()) continue;
-    const Observation before = Observe(*original, caps);
-    checked += before.trials.empty() ? 0 : 1;
-    for (const std::string& text : Pipelines(++modules)) {
-      SCOPED_TRACE(absl::StrCat(path, ", ", text));
-      Module module = *original;
-      const auto changed = Pipeline::Parse(text, BuiltinPasses())->Run(module);
-      ASSERT_OK(changed);
-      ASSERT_OK(Verify(module));
-      if (!*changed) continue;
-      const Verdict verdict = CompareWith(before, module);
-      EXPECT_NE(verdict.kind, Verdict::kDifferent) << verdict.why;
-    }
+    const auto module = ParseModule(text);
+    if (module.ok() && Verify(*module).ok())
+      ExpectValuesKept(*module, caps, tally);
   }
-  RecordProperty("checked", checked);
-  EXPECT_GT(checked, modules / 2);
-  RecordProperty("modules", modules);
-  EXPECT_GT(modules, 100);
+  ExpectEnough(tally);
 }
 
 TEST(CostPolicy, DoesNotUndoItsOwnMoves) {

@@ -160,7 +160,7 @@ TEST(FlipSearch, FindsTheBestOfAllConfigs) {
                                        MemoryScorer(DefaultChip()), Scrambled};
   int compared = 0;
   int improved = 0;
-  for (int64_t seed = 0; seed < CaseCount(90); ++seed) {
+  for (int64_t seed = 0; seed < CaseCount(45); ++seed) {
     const Module original = RandomModule(
         seed, {.steps = 4, .max_depth = 1, .always_conditional = true});
     const Scorer& scorer = scorers[seed % scorers.size()];

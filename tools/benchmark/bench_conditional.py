@@ -12,7 +12,7 @@ ARRAY = "f32[64]"
 
 
 def many_conditionals(count: int) -> str:
-    """A chain in which, by turns, a tail moves out and a user moves in."""
+    """A chain in which, by turns, a tail moves out and a user moves in. One tuple reads all."""
     lines = ["HloModule many_conditionals"]
     entry = ["ENTRY main {", "flag = pred[] parameter(0)", f"v0 = {ARRAY} parameter(1)"]
     for i in range(count):
@@ -35,7 +35,9 @@ def many_conditionals(count: int) -> str:
             f"r{i} = {ARRAY} get-tuple-element(c{i}), index=0",
             f"v{i + 1} = {ARRAY} tanh(r{i})",
         ]
-    return "\n".join([*lines, *entry, "}"])
+    shape = "(" + ", ".join([ARRAY] * count) + ")"
+    root = f"ROOT all = {shape} tuple({', '.join(f'v{i + 1}' for i in range(count))})"
+    return "\n".join([*lines, *entry, root, "}"])
 
 
 def many_results(count: int, right_tail: str) -> str:
