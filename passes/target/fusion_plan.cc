@@ -8,6 +8,7 @@
 
 #include "hoist/cost_model/cost.h"
 #include "hoist/cost_model/cost_model.h"
+#include "hoist/hlo/analysis/in_place.h"
 #include "hoist/hlo/analysis/placement.h"
 #include "hoist/hlo/attributes.h"
 #include "hoist/hlo/layout.h"
@@ -93,11 +94,6 @@ bool MayBeDuplicated(Role role) {
   return role == Role::kMoves || role == Role::kCheap;
 }
 
-int InPlaceOperandCount(Instr instr) {
-  if (instr.is(Opcode::kScatter)) return instr.operand_count() / 2;
-  return instr.is(Opcode::kDynamicUpdateSlice) ? 1 : 0;
-}
-
 bool Contains(const std::vector<Instr>& list, Instr instr) {
   return std::find(list.begin(), list.end(), instr) != list.end();
 }
@@ -135,8 +131,8 @@ std::vector<FusionGroup> FusionPlanner::Plan(Computation computation) {
 
 void FusionPlanner::Survey(const std::vector<Instr>& order) {
   for (Instr instr : order) {
-    for (int i = 0; i < InPlaceOperandCount(instr); ++i) {
-      facts_[instr.operand(i)].updated_in_place = true;
+    for (const Overwrite& overwrite : OverwritesOf(instr)) {
+      facts_[instr.operand(overwrite.operand)].updated_in_place = true;
     }
     if (!instr.shape().is_array()) continue;
     double bytes = costs_.BytesOf(instr.shape());
@@ -284,7 +280,8 @@ void FusionPlanner::Join(Instr member, Read read) {
         operand.shape().element_count() < member.shape().element_count() &&
         (member.is(Opcode::kBroadcast) || member.is_elementwise());
     if (repeats || spreads) access = Access::kRepeated;
-    if (i < InPlaceOperandCount(member)) access = Access::kInMemory;
+    if (i == 0 && member.is(Opcode::kDynamicUpdateSlice))
+      access = Access::kInMemory;
 
     Facts& facts = facts_[operand];
     reads_.push_back({read.group, std::max(access, read.access),

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <utility>
 #include <vector>
 
 #include "absl/types/span.h"
+#include "hoist/hlo/analysis/in_place.h"
 #include "hoist/hlo/analysis/placement.h"
 #include "hoist/hlo/attributes.h"
 #include "hoist/hlo/dense_map.h"
@@ -15,6 +17,7 @@
 #include "hoist/hlo/op_attributes.h"
 #include "hoist/hlo/opcode.h"
 #include "hoist/hlo/shape.h"
+#include "hoist/passes/target/layout_rules.h"
 
 namespace hoist {
 namespace {
@@ -34,83 +37,6 @@ struct Interface {
   std::vector<FirstSlot> parameters;
   FirstSlot result = 0;
 };
-
-// It can read any layout and write any other.
-bool IsIndifferent(Opcode opcode) {
-  switch (opcode) {
-    case Opcode::kBroadcast:
-    case Opcode::kConstant:
-    case Opcode::kConvolution:
-    case Opcode::kCopy:
-    case Opcode::kDot:
-    case Opcode::kDynamicReshape:
-    case Opcode::kGather:
-    case Opcode::kGetDimensionSize:
-    case Opcode::kIota:
-    case Opcode::kRaggedDot:
-    case Opcode::kReduce:
-    case Opcode::kReshape:
-    case Opcode::kRng:
-    case Opcode::kScaledDot:
-    case Opcode::kTranspose:
-      return true;
-    default:
-      return false;
-  }
-}
-
-// Its results, and its operands of their rank, have one dimension order.
-bool KeepsOrder(Instr instr) {
-  switch (instr.opcode()) {
-    case Opcode::kAllGather:
-    case Opcode::kAllReduce:
-    case Opcode::kAllReduceStart:
-    case Opcode::kAllToAll:
-    case Opcode::kCholesky:
-    case Opcode::kCollectiveBroadcast:
-    case Opcode::kCollectivePermute:
-    case Opcode::kConcatenate:
-    case Opcode::kDynamicSlice:
-    case Opcode::kDynamicUpdateSlice:
-    case Opcode::kFft:
-    case Opcode::kMap:
-    case Opcode::kPad:
-    case Opcode::kReduceScatter:
-    case Opcode::kReduceWindow:
-    case Opcode::kReverse:
-    case Opcode::kScatter:
-    case Opcode::kSelectAndScatter:
-    case Opcode::kSetDimensionSize:
-    case Opcode::kSlice:
-    case Opcode::kSort:
-    case Opcode::kTriangularSolve:
-      return true;
-    default:
-      return HasTrait(instr.opcode(), kElementwise) ||
-             (IsAnnotation(instr) &&
-              !instr.attributes().has(Attr::kOperandLayoutConstraints));
-  }
-}
-
-// Library routines and other programs count on the order that was written.
-bool FixesItsOrder(Instr instr) {
-  return instr.is(Opcode::kCholesky) || instr.is(Opcode::kFft) ||
-         instr.is(Opcode::kTriangularSolve) ||
-         HasTrait(instr.opcode(), kBeginsAsync) ||
-         instr.attributes().flag(Attr::kConstrainLayout) || instr.pinned();
-}
-
-bool UpdatesInPlace(Instr instr, int operand) {
-  if (instr.is(Opcode::kScatter)) return operand < instr.operand_count() / 2;
-  return instr.is(Opcode::kDynamicUpdateSlice) && operand == 0;
-}
-
-// Somebody has chosen more than its order.
-bool IsDeliberate(const Layout& layout) {
-  return !layout.tiles.empty() || layout.memory_space != kDefaultMemorySpace ||
-         layout.element_size_in_bits != 0 || !layout.splits.empty() ||
-         layout.physical_shape;
-}
 
 class GraphBuilder {
  public:
@@ -185,12 +111,12 @@ class GraphBuilder {
       default:
         break;
     }
-    if (IsIndifferent(instr.opcode()) && !instr.pinned()) {
+    if (TakesAnyLayout(instr.opcode()) && !instr.pinned()) {
       if (instr.is(Opcode::kReduce)) return AddAlikeNodes(instr, Free());
       return AddNodes(instr.shape(), Free());
     }
-    return KeepsOrder(instr) ? DescribeOrderKeeper(instr)
-                             : DescribeAsWritten(instr);
+    return KeepsDimensionOrder(instr) ? DescribeOrderKeeper(instr)
+                                      : DescribeAsWritten(instr);
   }
 
   FirstSlot DescribeTuple(Instr tuple) {
@@ -264,13 +190,15 @@ class GraphBuilder {
   }
 
   FirstSlot DescribeOrderKeeper(Instr instr) {
-    const LayoutNode kind = FixesItsOrder(instr) ? Fixed() : Free();
+    const LayoutNode kind = FixesDimensionOrder(instr) ? Fixed() : Free();
     const int64_t leaves = instr.shape().leaf_count();
     // Most collectives' operands have nothing to do with each other.
     const bool by_operand =
         HasTrait(instr.opcode(), kCollective) && !instr.is(Opcode::kAllToAll);
     const FirstSlot first =
         by_operand ? AddNodes(instr.shape(), kind) : AddAlikeNodes(instr, kind);
+    // Those of a scatter or a dynamic-update-slice, whose targets come first.
+    const auto updated_in_place = std::ssize(OverwritesOf(instr));
     for (int i = 0; i < instr.operand_count() && leaves > 0; ++i) {
       const Shape operand = instr.operand(i).shape();
       if (operand.is_tuple()) {
@@ -281,7 +209,7 @@ class GraphBuilder {
       const Shape result = graph_.NodeAt(first, leaf).shape;
       if (operand.is_array() && result.is_array() &&
           operand.rank() == result.rank()) {
-        Demand(instr, i, first + leaf, UpdatesInPlace(instr, i));
+        Demand(instr, i, first + leaf, i < updated_in_place);
       }
     }
     return first;
@@ -358,7 +286,7 @@ class GraphBuilder {
     }
     kind.shape = shape;
     kind.fixed = kind.fixed || !shape.is_array() || shape.rank() < 2 ||
-                 IsDeliberate(shape.layout());
+                 IsDeliberateLayout(shape.layout());
     if (shape.is_array() && freedom_ == Freedom::kHost) {
       Layout layout = shape.layout();
       layout.memory_space = kHostMemorySpace;

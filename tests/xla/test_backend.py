@@ -1,8 +1,10 @@
 """The cost model and the TPU back end, judged by real XLA.
 
-HOIST_STRIDE=1 takes every module of xla-tests on every chip; the default is a sample.
+By default they take every tenth module of xla-tests, each on one chip. HOIST_STRIDE=1 takes
+them all, and HOIST_EVERY_CHIP=1 compiles each for all chips.
 """
 
+import hashlib
 import json
 import os
 import re
@@ -15,6 +17,7 @@ from tools.benchmark.harness import corpus, figures
 
 CHIPS = ["tpu-v4", "tpu-v5e", "tpu-v5p", "tpu-v6e", "tpu-7x"]
 STRIDE = int(os.environ.get("HOIST_STRIDE", "10"))
+EVERY_CHIP = bool(os.environ.get("HOIST_EVERY_CHIP"))
 # An array in HBM: its type, dimensions and order, and then its tiles.
 TILED_ARRAY = re.compile(r"\b(\w+\[[\d,]*\]\{[\d,]*):(T(?:\([\d,]+\))+)\}")
 
@@ -27,6 +30,7 @@ def programs():
 class BackendTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.judged = set()
 
     def test_flops_agree_without_control_flow(self):
         compared = 0
@@ -65,38 +69,40 @@ class BackendTest(unittest.TestCase):
             self.assertGreaterEqual(agree, 0.95 * len(real), path)
 
     def compile_all(self, paths, chip):
-        """Each input with its output, which has passed the strict verifier; and the refused."""
+        """Each input with its output, unless another chip gave the same; and those refused."""
         outputs, refused = {}, []
         for i, path in enumerate(paths):
             output = self.folder / f"{i}.hlo"
             result = hlo_opt(path, f"--platform={chip}", "-o", output, check=False)
-            self.assertIn(result.returncode, [0, 1], (path, result.stderr))
-            self.assertNotIn("left the module invalid", result.stderr, path)
-            if result.returncode or hlo_opt(output, "--verify=strict", check=False).returncode:
+            if result.returncode:
                 refused.append(path)
-            else:
+                with self.subTest(str(path)):
+                    self.assertRegex(result.stderr, rf"(?m)^{re.escape(str(path))}:\d+:\d+: error")
+            elif (digest := hashlib.sha256(output.read_bytes()).digest()) not in self.judged:
+                self.judged.add(digest)
                 outputs[str(path)] = str(output)
         return outputs, refused
 
     def assert_xla_accepts(self, outputs):
         for path, output in outputs.items():
             with self.subTest(path):
+                hlo_opt(output, "--verify=strict", "-o", os.devnull)
                 oracle_module().load(output)
         verdicts = peer_verdicts(outputs.values())
         doubted = [path for path, output in outputs.items() if verdicts[output] != "ok"]
         self.assertEqual([path for path, v in peer_verdicts(doubted).items() if v == "ok"], [])
 
     def test_xla_accepts_real_programs(self):
-        for chip in CHIPS if STRIDE == 1 else ["tpu-v5e"]:
+        for chip in CHIPS if EVERY_CHIP else ["tpu-v5e"]:
             outputs, refused = self.compile_all(programs(), chip)
             self.assertEqual(refused, [])
             self.assert_xla_accepts(outputs)
 
     def test_xla_accepts_its_own_tests(self):
-        valid = [row["path"] for row in manifest() if row["verdict"] == "valid"]
+        valid = [row["path"] for row in manifest() if row["verdict"] == "valid"][::STRIDE]
         tried = refusals = 0
         for i, chip in enumerate(CHIPS):
-            paths = valid if STRIDE == 1 else valid[i * STRIDE :: len(CHIPS) * STRIDE]
+            paths = valid if EVERY_CHIP else valid[i :: len(CHIPS)]
             outputs, refused = self.compile_all(paths, chip)
             self.assert_xla_accepts(outputs)
             print(f"{chip}: {len(refused)} of {len(paths)} refused")
