@@ -21,7 +21,7 @@ from typing import Any
 from hoist._module import HoistWarning, Passes
 from hoist._read import parse, stablehlo_to_proto
 
-_MARK = re.compile(r"_hoist(\d+)_")
+_MARK = re.compile(r"_hoist(\d+)")
 # The trip through HLO keeps these in another form. It loses the other attributes
 # of arguments and results, such as donation and memory kinds.
 _CARRIED = {"sdy.sharding", "mhlo.sharding", "tf.aliasing_output"}
@@ -43,7 +43,7 @@ def register(request: Request) -> str:
     """Returns the name to give the function."""
     number = next(_numbers)
     _requests[number] = request
-    return f"{request.name}_hoist{number}_"
+    return f"{request.name}_hoist{number}"
 
 
 def default_passes(platform: str) -> str:
@@ -59,13 +59,18 @@ def _restore_attributes(original: Any, converted: Any) -> None:
     old, new = (ir.SymbolTable(module.operation)["main"] for module in (original, converted))
     if old.attributes["function_type"] != new.attributes["function_type"]:
         raise NotImplementedError("its signature does not survive the trip through HLO")
+    # Shardy's shardings come back with GSPMD's beside them, and one of those on a
+    # result makes XLA take the whole module for GSPMD's.
+    uses_shardy = any(each.operation.name == "sdy.mesh" for each in original.body.operations)
     for key in ("arg_attrs", "res_attrs"):
+        unwanted = "mhlo.sharding" if uses_shardy and key == "res_attrs" else None
         if key not in old.attributes:
             continue
         before: Any = old.attributes[key]
         after: Any = new.attributes[key] if key in new.attributes else [[]] * len(before)
         merged = [
-            {each.name: each.attr for each in lost if each.name not in _CARRIED} | {each.name: each.attr for each in kept}
+            {each.name: each.attr for each in lost if each.name not in _CARRIED}
+            | {each.name: each.attr for each in kept if each.name != unwanted}
             for lost, kept in zip(before, after, strict=True)
         ]
         new.attributes[key] = ir.ArrayAttr.get([ir.DictAttr.get(each) for each in merged])
@@ -83,7 +88,9 @@ def _optimize(request: Request, platform: str, original: Any) -> Any:
         _restore_attributes(original, converted)
         # The mark differs between runs, and must not reach the persistent cache's key.
         name = _MARK.sub("", ir.StringAttr(original.operation.attributes["sym_name"]).value)
-        converted.operation.attributes["sym_name"] = ir.StringAttr.get(name + ("_scheduled" if request.schedule else ""))
+        converted.operation.attributes["sym_name"] = ir.StringAttr.get(
+            name + ("_scheduled" if request.schedule else "")
+        )
     return converted
 
 
@@ -102,14 +109,18 @@ def _scheduling(platform: str) -> Iterator[None]:
     from jax.extend import xla
 
     stage = xla.PipelineStage.POST_SCHEDULER
-    xla.register_hlo_module_transformation(_reschedule, name="hoist", stage=stage, platforms=platform)
+    xla.register_hlo_module_transformation(
+        _reschedule, name="hoist", stage=stage, platforms=platform
+    )
     try:
         yield
     finally:
         xla.clear_hlo_module_transformation("hoist", stage, platform)
 
 
-def _compile(original: Callable[..., Any], backend: Any, computation: Any, *args: Any, **kwargs: Any) -> Any:
+def _compile(
+    original: Callable[..., Any], backend: Any, computation: Any, *args: Any, **kwargs: Any
+) -> Any:
     marks = _MARK.findall(str(computation.operation.attributes["sym_name"]))
     request = _requests.get(int(marks[-1])) if marks else None
     if request is not None:
@@ -120,7 +131,11 @@ def _compile(original: Callable[..., Any], backend: Any, computation: Any, *args
         except Exception as error:  # Whatever went wrong, the user's program must run.
             if not request.warned:
                 request.warned = True
-                warnings.warn(f"{request.name} is compiled by plain jax.jit: {error}", HoistWarning, stacklevel=2)
+                warnings.warn(
+                    f"{request.name} is compiled by plain jax.jit: {error}",
+                    HoistWarning,
+                    stacklevel=2,
+                )
     return original(backend, computation, *args, **kwargs)
 
 
@@ -130,7 +145,12 @@ def install() -> str | None:
     from jax._src import compiler
 
     original = getattr(compiler, "compile_or_get_cached", None)
-    if original is None or list(inspect.signature(original).parameters)[:2] != ["backend", "computation"]:
+    if original is None or list(inspect.signature(original).parameters)[:2] != [
+        "backend",
+        "computation",
+    ]:
         return "this version of JAX does not compile as 0.10.2 does"
-    vars(compiler)["compile_or_get_cached"] = functools.wraps(original)(functools.partial(_compile, original))
+    vars(compiler)["compile_or_get_cached"] = functools.wraps(original)(
+        functools.partial(_compile, original)
+    )
     return None

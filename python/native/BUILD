@@ -1,22 +1,22 @@
 load("//bazel:build_defs.bzl", "hoist_binary", "hoist_library")
 
-# Manual, since these alone need Python's headers. scripts/test builds them.
 hoist_library(
     name = "native",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["bindings.cc"],
+    ),
+    deps = ["//tools/opt"],
+)
+
+# Manual, since it alone needs Python's headers. Building a wheel asks for it.
+hoist_binary(
+    name = "_native.so",
+    srcs = ["bindings.cc"],
     copts = [
         "-Os",
         "-fvisibility=hidden",
     ],
-    tags = ["manual"],
-    deps = [
-        "//tools/opt",
-        "@hoist_python//:headers",
-    ],
-    alwayslink = True,
-)
-
-hoist_binary(
-    name = "_native.so",
     linkopts = [
         # Nothing of ours is exported, so nothing clashes with jaxlib's.
         "-Wl,--exclude-libs,ALL",
@@ -26,5 +26,8 @@ hoist_binary(
     ],
     linkshared = True,
     tags = ["manual"],
-    deps = [":native"],
+    deps = [
+        ":native",
+        "@hoist_python//:headers",
+    ],
 )
