@@ -59,21 +59,33 @@ def _restore_attributes(original: Any, converted: Any) -> None:
     old, new = (ir.SymbolTable(module.operation)["main"] for module in (original, converted))
     if old.attributes["function_type"] != new.attributes["function_type"]:
         raise NotImplementedError("its signature does not survive the trip through HLO")
-    # Shardy's shardings come back with GSPMD's beside them, and one of those on a
-    # result makes XLA take the whole module for GSPMD's.
-    uses_shardy = any(each.operation.name == "sdy.mesh" for each in original.body.operations)
     for key in ("arg_attrs", "res_attrs"):
-        unwanted = "mhlo.sharding" if uses_shardy and key == "res_attrs" else None
         if key not in old.attributes:
             continue
         before: Any = old.attributes[key]
         after: Any = new.attributes[key] if key in new.attributes else [[]] * len(before)
         merged = [
             {each.name: each.attr for each in lost if each.name not in _CARRIED}
-            | {each.name: each.attr for each in kept if each.name != unwanted}
+            | {each.name: each.attr for each in kept}
             for lost, kept in zip(before, after, strict=True)
         ]
         new.attributes[key] = ir.ArrayAttr.get([ir.DictAttr.get(each) for each in merged])
+
+
+def _drop_gspmd_results(module: Any) -> None:
+    """Shardy's shardings come back from HLO with GSPMD's beside them. One of those on
+    a function's result makes XLA take the whole module for GSPMD's."""
+    from jaxlib.mlir import ir
+
+    for function in module.body.operations:
+        if "res_attrs" in function.attributes:
+            kept = [
+                {each.name: each.attr for each in result if each.name != "mhlo.sharding"}
+                for result in function.attributes["res_attrs"]
+            ]
+            function.attributes["res_attrs"] = ir.ArrayAttr.get(
+                [ir.DictAttr.get(each) for each in kept]
+            )
 
 
 def _optimize(request: Request, platform: str, original: Any) -> Any:
@@ -86,6 +98,8 @@ def _optimize(request: Request, platform: str, original: Any) -> Any:
     with original.context, ir.Location.unknown():
         converted = ir.Module.parse(text)
         _restore_attributes(original, converted)
+        if any(each.operation.name == "sdy.mesh" for each in original.body.operations):
+            _drop_gspmd_results(converted)
         # The mark differs between runs, and must not reach the persistent cache's key.
         name = _MARK.sub("", ir.StringAttr(original.operation.attributes["sym_name"]).value)
         converted.operation.attributes["sym_name"] = ir.StringAttr.get(
