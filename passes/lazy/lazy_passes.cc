@@ -26,19 +26,23 @@ PassInfo ForTarget(const char* name, const char* summary,
 
 // Each step runs once, and `simplify` after it only if it changed something.
 // The order is what keeps them from undoing each other: conditionals are made
-// before work moves into them, and become loops only when nothing more will.
+// before work moves into them, and become selects or loops only after that.
 absl::StatusOr<bool> Optimize(Module& module, PassContext& context) {
   const PassOptions& options = context.options();
   const std::string target =
       absl::StrCat("{target=", options.text("target"), "}");
   const std::string simplify =
       absl::StrCat("simplify{fast-math=", options.text("fast-math"), "}");
+  const Chip* chip = TargetOf(context).chip;
   const std::string steps[] = {
-      absl::StrCat("forward-branch-results,conditional-to-select{max-elements=",
-                   TargetOf(context).elements_per_branch, "}"),
+      "forward-branch-results",
       absl::StrCat("select-to-conditional", target, ",sink-into-branches",
                    target),
-      "conditional-code-motion{policy=cost}",
+      absl::StrCat("conditional-to-select{max-elements=",
+                   TargetOf(context).elements_per_branch, "}"),
+      absl::StrCat(
+          "conditional-code-motion{policy=cost",
+          chip == context.environment().chip ? "" : " chip=" + chip->name, "}"),
       options.flag("for-xla") ? absl::StrCat("conditional-to-loop", target)
                               : "",
   };

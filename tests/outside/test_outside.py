@@ -27,7 +27,7 @@ def output(*command, **options):
 def assert_examples_work(folder):
     printed = output(folder / "square")
     assert "multiply(%x, %x)" in printed and "total bytes: 1024" in printed
-    assert "27 instructions" in output(folder / "my_opt", EXAMPLE, "--passes=count")
+    assert "30 instructions" in output(folder / "my_opt", EXAMPLE, "--passes=count")
     assert "fits" in output(folder / "my_opt", EXAMPLE, "--platform=tpu-v5e")
 
 
