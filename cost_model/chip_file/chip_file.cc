@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
 #include "hoist/cost_model/chip.h"
@@ -25,14 +26,16 @@ using google::protobuf::TextFormat;
 constexpr int kVersion = 1;
 
 // The figures have the same names in Chip and in ChipProto.
-#define HOIST_CHIP_RATES(X)                                                   \
-  X(matrix_flops)                                                             \
-  X(matrix_8bit_flops) X(vector_flops) X(transcendentals) X(memory_bandwidth) \
-      X(link_bandwidth) X(host_bandwidth)
-#define HOIST_CHIP_FIGURES(X)                                             \
-  HOIST_CHIP_RATES(X)                                                     \
-  X(matrix_side) X(memory_bytes) X(reserved_bytes) X(vector_memory_bytes) \
-      X(alignment) X(tiled)
+#define HOIST_CHIP_RATES(X)                                                \
+  X(matrix_flops)                                                          \
+  X(matrix_8bit_flops)                                                     \
+  X(vector_flops) X(transcendentals) X(memory_bandwidth) X(link_bandwidth) \
+      X(host_bandwidth)
+#define HOIST_CHIP_FIGURES(X)                                           \
+  HOIST_CHIP_RATES(X)                                                   \
+  X(matrix_side)                                                        \
+  X(memory_bytes) X(reserved_bytes) X(vector_memory_bytes) X(alignment) \
+      X(tiled)
 
 class ChipReader : public google::protobuf::io::ErrorCollector {
  public:
@@ -125,6 +128,7 @@ class ChipReader : public google::protobuf::io::ErrorCollector {
 
 absl::StatusOr<Chip> ParseChip(absl::string_view text,
                                absl::string_view source_name) {
+  text = absl::StripPrefix(text, "\xEF\xBB\xBF");  // A byte-order mark.
   absl::StatusOr<Chip> chip = ChipReader(source_name).Read(text);
   if (!chip.ok()) return WithSourceLine(chip.status(), text);
   return chip;

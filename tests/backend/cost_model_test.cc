@@ -227,6 +227,7 @@ TEST(ChipFile, RoundTripsAndBuildsOnAChip) {
           .value();
   EXPECT_EQ(mine.memory_bytes, 2000000000);
   EXPECT_EQ(mine.matrix_flops, 197e12);
+  EXPECT_OK(ParseChip("\xEF\xBB\xBFversion: 1\r\nbased_on: 'tpu'\r\n", "c"));
 }
 
 TEST(ChipFile, ErrorsNameThePlaceAndTheCause) {
