@@ -141,6 +141,7 @@ Instr AddReader(Editor& editor, Instr tuple, int index, const Slot& slot) {
                                   .operands = {tuple},
                                   .number = index});
   SetSlot(editor, reader, slot);
+  if (slot.sharding == Sharding::Unknown()) editor.SetSharding(reader, {});
   return reader;
 }
 

@@ -16,6 +16,7 @@ hoist_test(
     deps = [
         ":expression",
         "//passes/conditional",
+        "//passes/control_flow",
         "//tests/random",
         "//tests/util",
     ],

@@ -1,0 +1,78 @@
+#include "hoist/hlo/tuple_edits.h"
+
+#include <string>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "hoist/hlo/editor.h"
+#include "hoist/hlo/element_type.h"
+#include "hoist/hlo/module.h"
+#include "hoist/hlo/shape.h"
+#include "hoist/hlo/shardy.h"
+#include "hoist/passes/control_flow/conditional_edits.h"
+#include "hoist/passes/control_flow/root_shardings.h"
+#include "hoist/tests/conditional/expression.h"
+#include "hoist/tests/util/test_util.h"
+
+namespace hoist {
+namespace {
+
+constexpr char kSharded[] = R"(
+HloModule sharded
+left {
+  x = f32[8] parameter(0), frontend_attributes={xla.sdy.sharding="#sdy.sharding<@mesh, [{}]>"}
+  ROOT rows = f32[8] negate(x), sharding={devices=[2]0,1}
+}
+right {
+  y = f32[8] parameter(0)
+  ROOT whole = f32[8] abs(y), sharding={replicated}
+}
+ENTRY main {
+  flag = pred[] parameter(0)
+  z = f32[8] parameter(1)
+  ROOT c = f32[8] conditional(flag, z, z), true_computation=left, false_computation=right
+})";
+
+TEST(Shardy, SplitsOnlyBetweenLeaves) {
+  const std::vector<std::string> leaves = {
+      R"(<mesh<["a,>"=2, "b"=2]>, [{"a,>", ?}, {}]>)", "<@mesh, []>"};
+  EXPECT_EQ(SplitShardyLeaves(JoinShardyLeaves(leaves, false)), leaves);
+  EXPECT_EQ(OpenShardyLeaf(Shape::Array(ElementType::kF32, {4}), leaves[0]),
+            R"(<mesh<["a,>"=2, "b"=2]>, [{?}]>)");
+  EXPECT_TRUE(SplitShardyLeaves("#sdy.sharding_per_value<[<@mesh").empty());
+}
+
+TEST(TupleEdits, NeverLeavesAConditionalsLeafUnknown) {
+  Module module = VerifiedModule(kSharded);
+  Editor editor(module);
+  const Instr conditional = module.FindInstruction("c");
+  const Slot rows = SlotOf(module.FindInstruction("rows"));
+  const Slot open = {.shape = rows.shape};
+  SetSlots(editor, conditional, {rows, open});
+  EXPECT_FALSE(conditional.sharding());
+  SetSlots(editor, conditional, {rows});
+  SetSlots(editor, conditional, {rows, open});
+  EXPECT_EQ(conditional.sharding().text(), "{{devices=[2]0,1}, {replicated}}");
+}
+
+TEST(ConditionalEdits, MovesAParametersAttributesToItsReader) {
+  Module module = VerifiedModule(kSharded);
+  Editor editor(module);
+  OpenOperand(editor, module.FindInstruction("c"), 0);
+  const Instr parameter = module.FindInstruction("x");
+  EXPECT_TRUE(parameter.attributes().frontend().empty());
+  EXPECT_EQ(SlotOf(parameter.sole_user()).shardy,
+            std::vector<std::string>{"<@mesh, [{}]>"});
+}
+
+TEST(ConditionalEdits, ShieldsARootThatConflicts) {
+  Module module = VerifiedModule(kSharded);
+  EXPECT_TRUE(ShieldConflictingRoots(module));
+  const Instr root = module.FindComputation("right").root();
+  EXPECT_TRUE(LooksLike(root, "gte(tuple(abs))"));
+  EXPECT_FALSE(root.sharding());
+  EXPECT_FALSE(ShieldConflictingRoots(module));
+}
+
+}  // namespace
+}  // namespace hoist
