@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "hoist/hlo/element_type.h"
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/shape.h"
 #include "hoist/support/status_macros.h"
@@ -142,7 +143,11 @@ class StructureChecker {
       if (points && KindOf(output) != Kind::kAlias) {
         return "has an output that is not an alias";
       }
-      if (KindOf(output) == Kind::kArgument ||
+      // An argument of type b(...) is memory that the caller lends to be
+      // written.
+      const bool lent =
+          program_.buffers[output.buffer].shape.type() == ElementType::kBuffer;
+      if ((KindOf(output) == Kind::kArgument && !lent) ||
           KindOf(output) == Kind::kConstant) {
         return "writes a buffer that is read-only";
       }

@@ -20,6 +20,7 @@
 #include "hoist/hlo/buffers/plan_leaves.h"
 #include "hoist/hlo/buffers/step_rules.h"
 #include "hoist/hlo/dense_map.h"
+#include "hoist/hlo/element_type.h"
 #include "hoist/hlo/layout.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/opcode.h"
@@ -37,6 +38,12 @@ struct Value {
   int32_t version = 0;
 };
 constexpr int32_t kLost = -1;
+// A leaf of type b(...) refers to its memory, and so means whatever is there.
+constexpr int32_t kLatest = -2;
+
+bool IsReference(Instr instr, int64_t leaf) {
+  return LeafShape(instr.shape(), leaf).type() == ElementType::kBuffer;
+}
 
 class ValueTracker {
  public:
@@ -79,13 +86,17 @@ class ValueTracker {
     return {buffer, buffer == kNoBuffer ? 0 : versions_[buffer]};
   }
   bool IsIntact(Value value) const {
-    return value.version == Current(value.buffer).version;
+    return value.version == kLatest ||
+           value.version == Current(value.buffer).version;
   }
   // Whatever its buffers hold now.
   void DefineAsCurrent(Instr instr) {
     first_value_[instr] = values_.size();
-    for (const int32_t b : plan_.BuffersOf(instr))
-      values_.push_back(Current(b));
+    int64_t leaf = 0;
+    for (const int32_t b : plan_.BuffersOf(instr)) {
+      values_.push_back(IsReference(instr, leaf++) ? Value{b, kLatest}
+                                                   : Current(b));
+    }
   }
 
   void Refill(int32_t buffer) {
@@ -315,7 +326,8 @@ class ValueTracker {
       const PlannedBuffer& buffer = plan_.buffers[b];
       const bool read_only =
           buffer.kind == BufferKind::kConstant ||
-          (buffer.kind == BufferKind::kParameter && !buffer.donated);
+          (buffer.kind == BufferKind::kParameter && !buffer.donated &&
+           !IsReference(module_.Get(buffer.defined_by), buffer.leaf));
       if (read_only || step < buffer.start || step >= buffer.end ||
           !targets.emplace(b, leaf).second) {
         return Fault(instr,
@@ -333,12 +345,13 @@ class ValueTracker {
   absl::Status ReadOperands(Instr instr, const Targets& targets) const {
     const SharingRule rule(instr);
     for (const SharingRule::Pair& pair : rule.required()) {
+      // Where two results claim one target, either may have it.
       const absl::Span<const Value> values =
           ValuesOf(instr.operand(pair.operand));
-      if (pair.leaf >= instr.shape().leaf_count() ||
-          pair.operand_leaf >= std::ssize(values) ||
-          plan_.BuffersOf(instr)[pair.leaf] !=
-              values[pair.operand_leaf].buffer) {
+      if (pair.operand_leaf >= std::ssize(values)) continue;
+      const int32_t b = values[pair.operand_leaf].buffer;
+      if (b != kNoBuffer && !targets.contains(b) &&
+          !plan_internal::RepeatedOperands(instr).contains(pair.leaf)) {
         return Fault(instr, "works in place, but not in its target's buffer");
       }
     }
