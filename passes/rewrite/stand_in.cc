@@ -177,7 +177,9 @@ bool ContradictsCaller(Instr original, Instr value) {
   }
   const std::vector<Instr> callers = original.parent().callers();
   return std::any_of(callers.begin(), callers.end(), [&](Instr caller) {
-    return (caller.is(Opcode::kWhile) || caller.is(Opcode::kConditional)) &&
+    // Without one of its own, a loop or conditional still has other callees.
+    return (caller.sharding() || caller.callee_count() > 1) &&
+           HasTrait(caller.opcode(), kControlFlow) &&
            caller.sharding() != value.sharding();
   });
 }

@@ -30,7 +30,7 @@ bool AdoptReplacement(Editor& editor, Instr original, Instr replacement,
                       absl::Span<const Instr> built);
 
 // Whether `value`, as the root in place of `original`, would have another
-// sharding than its loop or conditional. XLA wants those to agree.
+// sharding than its call, loop or conditional. XLA wants those to agree.
 bool ContradictsCaller(Instr original, Instr value);
 
 // Whether `value` already has every sharding that the slot asks for.

@@ -40,8 +40,13 @@ class SimplifyTest(unittest.TestCase):
     def test_jax_programs_run_the_same(self):
         for path in sorted(corpus("jax").glob("*.hlo")):
             with self.subTest(path.name):
-                result = oracle("run-same", path, self.rewritten(path))
-                if result.returncode and oracle("run-same", path, path).returncode:
+                output = self.rewritten(path)
+                result = oracle("run-same", path, output)
+                if result.stdout.startswith("different"):
+                    # XLA's compiler rounds by the graph's shape, which even its own CSE
+                    # changes. Its evaluator does not, and must agree exactly.
+                    result = peer("same", path, output)
+                elif result.returncode and oracle("run-same", path, path).returncode:
                     self.skipTest("XLA cannot run the original here")
                 self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
