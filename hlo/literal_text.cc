@@ -42,19 +42,25 @@ void AppendFloat(ElementType type, uint64_t bits, std::string& out) {
     return;
   }
   // The digits that most values need, or else those that any does. The shortest
-  // form is quick to make, and tells which.
+  // form is much the quickest to make, and is the first of these for most f32s.
   const bool narrow = type == ElementType::kF32;
   char* const end = narrow ? std::to_chars(text, text + sizeof(text),
                                            static_cast<float>(value),
-                                           std::chars_format::scientific)
+                                           std::chars_format::general)
                                  .ptr
                            : std::to_chars(text, text + sizeof(text), value,
-                                           std::chars_format::scientific)
+                                           std::chars_format::general)
                                  .ptr;
-  const auto needed =
-      std::find(text, end, 'e') - text - (std::signbit(value) ? 2 : 1);
+  char* const exponent = std::find(text, end, 'e');
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  char* const first =
+      std::find_if(text, exponent, [](char c) { return c >= '1' && c <= '9'; });
   const int usual = narrow ? 6 : 15;
-  out.append(text, spell(needed <= usual ? usual : narrow ? 9 : 17));
+  if (std::count_if(first, exponent, is_digit) > usual) {
+    out.append(text, spell(narrow ? 9 : 17));
+  } else {
+    out.append(text, narrow && exponent == end ? end : spell(usual));
+  }
 }
 
 void AppendElement(const Literal& literal, int64_t i, std::string& out) {

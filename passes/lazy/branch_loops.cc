@@ -1,5 +1,7 @@
 #include "hoist/passes/lazy/branch_loops.h"
 
+#include <algorithm>
+
 #include "absl/container/flat_hash_map.h"
 #include "hoist/cost_model/branch_odds.h"
 #include "hoist/hlo/analysis/effects.h"
@@ -47,7 +49,7 @@ class LoopRewriter {
                                 {build_.IntConstant(shapes[i].type(), 0)});
     }
     for (int branch = 0; branch < conditional_.callee_count(); ++branch) {
-      if (branch != plan_.eager_branch) AddLoop(branch);
+      if (branch != plan_.eager_branch) AddLoops(branch);
     }
     editor_.ReplaceAllUses(conditional_, conditional_.shape().is_tuple()
                                              ? build_.Tuple(results_)
@@ -96,16 +98,28 @@ class LoopRewriter {
     return {editor_, computation};
   }
 
-  // The state is: whether to run, the results that the branch changes, and what
-  // else it reads.
-  void AddLoop(int branch) {
-    std::vector<Instr> state = {IsChosen(branch)};
-    std::vector<int> changed;
-    absl::flat_hash_map<Instr, int> slot_of;
+  void AddLoops(int branch) {
+    const std::vector<int>& late = plan_.late_results[branch];
+    std::vector<int> early;
     for (int i = 0; i < results_.size(); ++i) {
-      if (at_home_[i] && KeepsHome(branch, i)) continue;
+      if (!(at_home_[i] && KeepsHome(branch, i)) &&
+          !std::binary_search(late.begin(), late.end(), i))
+        early.push_back(i);
+    }
+    const Instr has_run = AddLoop(branch, IsChosen(branch), early);
+    // Asking the first loop, and not the selector, is what orders the two.
+    if (!late.empty()) AddLoop(branch, has_run, late);
+  }
+
+  // The state is: whether to run, whether it has, the results that it writes,
+  // and what else the branch reads. Returns whether it has run.
+  Instr AddLoop(int branch, Instr should_run, const std::vector<int>& changed) {
+    constexpr int kFirstResult = 2;
+    std::vector<Instr> state = {should_run,
+                                build_.IntConstant(ElementType::kPred, 0)};
+    absl::flat_hash_map<Instr, int> slot_of;
+    for (const int i : changed) {
       if (at_home_[i]) slot_of[plan_.homes[i]] = static_cast<int>(state.size());
-      changed.push_back(i);
       state.push_back(results_[i]);
     }
     std::vector<Instr> inputs = InputsOf(conditional_, branch);
@@ -136,13 +150,15 @@ class LoopRewriter {
     for (Instr& input : inputs) input = state[slot_of[input]];
     const std::vector<Instr> values = CallBranch(body, branch, inputs);
     state[0] = body.IntConstant(ElementType::kPred, 0);
+    state[1] = body.IntConstant(ElementType::kPred, 1);
     for (size_t i = 0; i < changed.size(); ++i)
-      state[i + 1] = values[changed[i]];
+      state[kFirstResult + i] = values[changed[i]];
     editor_.SetRoot(body.Tuple(state));
 
     const Instr loop = build_.While(initial, condition.parent(), body.parent());
     for (int i = 0; i < changed.size(); ++i)
-      results_[changed[i]] = build_.GetTupleElement(loop, i + 1);
+      results_[changed[i]] = build_.GetTupleElement(loop, kFirstResult + i);
+    return build_.GetTupleElement(loop, 1);
   }
 
   Editor& editor_;

@@ -15,6 +15,9 @@ struct BranchLoopPlan {
   // For each result, the distinct outer value that it starts as, so that a
   // branch which passes that value through has nothing to do. None: zeros.
   std::vector<Instr> homes;
+  // For each branch, results that a second loop writes once the first is done
+  // reading their old values. They are constants, and the branch is pure.
+  std::vector<std::vector<int>> late_results;
   // A pure branch that runs first, chosen or not, and needs no loop; or -1.
   int eager_branch = -1;
   // Puts an opt-barrier on each body's state, to keep its work inside.

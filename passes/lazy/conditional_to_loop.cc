@@ -11,6 +11,7 @@
 #include "hoist/hlo/dense_map.h"
 #include "hoist/passes/control_flow/conditional_edits.h"
 #include "hoist/passes/lazy/branch_loops.h"
+#include "hoist/passes/lazy/exclusive_work.h"
 #include "hoist/passes/lazy/ownership.h"
 #include "hoist/passes/lazy/visit.h"
 
@@ -73,19 +74,18 @@ void RestoreOperands(Editor& editor, Instr conditional,
   }
 }
 
-// Whether all of `readers` come before `writer` by its operands alone. XLA
-// overwrites a value in place only then. It looks only so far.
-bool AllPrecede(const std::vector<Instr>& readers, Instr writer) {
+// `value` and what it is computed from. None if that is too much to look at.
+absl::flat_hash_set<Instr> AncestorsOf(Instr value) {
   constexpr size_t kBudget = 512;
-  absl::flat_hash_set<Instr> seen = {writer};
-  std::vector<Instr> queue = {writer};
-  for (size_t i = 0; i < queue.size() && i < kBudget; ++i) {
+  absl::flat_hash_set<Instr> seen = {value};
+  std::vector<Instr> queue = {value};
+  for (size_t i = 0; i < queue.size(); ++i) {
+    if (seen.size() + queue[i].operand_count() > kBudget) return {};
     for (const Instr operand : queue[i].operands()) {
       if (seen.insert(operand).second) queue.push_back(operand);
     }
   }
-  return std::all_of(readers.begin(), readers.end(),
-                     [&](Instr reader) { return seen.contains(reader); });
+  return seen;
 }
 
 class Planner {
@@ -143,33 +143,62 @@ class Planner {
   }
 
  private:
-  // A body that overwrites a value while it still reads the old one needs a
-  // spare. So did the conditional, if the value is state. But if it is a
-  // temporary, the conditional read it there and wrote elsewhere for free.
-  bool NeedsMoreMemory(Instr conditional, const BranchLoopPlan& plan) {
+  // XLA overwrites a value in place only if the new one is computed from all
+  // that read the old. Otherwise it takes a spare buffer, unless the write can
+  // wait for a second loop. Returns the bytes of spares that the conditional
+  // did not need: it did for state, but it read a temporary there and wrote
+  // elsewhere for free.
+  double PlanLateResults(Instr conditional, int branch,
+                         const absl::flat_hash_map<Instr, int>& result_at,
+                         BranchLoopPlan& plan) {
+    const Computation body = conditional.callee(branch);
+    if (!conditional.shape().is_tuple() || !body.root().is(Opcode::kTuple))
+      return 0;
+    const auto home_read_by = [&](Instr inner) {
+      const auto found = result_at.find(OuterValue(conditional, branch, inner));
+      return found == result_at.end() ? -1 : found->second;
+    };
+    double spare = 0;
+    std::vector<int>& late = plan.late_results[branch];
+    for (const Instr old : body.parameter(0).users()) {
+      const int result = home_read_by(old);
+      if (result < 0 ||
+          PassedThrough(conditional, branch, result) == plan.homes[result])
+        continue;
+      const absl::flat_hash_set<Instr> sources =
+          AncestorsOf(body.root().operand(result));
+      const std::vector<Instr> readers = old.users();
+      if (std::all_of(readers.begin(), readers.end(),
+                      [&](Instr reader) { return sources.contains(reader); }))
+        continue;
+      const bool can_wait =
+          !sources.empty() && effects_.IsPure(body) &&
+          std::all_of(sources.begin(), sources.end(), IsFreeToRepeat);
+      if (can_wait && costs_.MemorySeconds(costs_.BytesOf(old.shape())) >
+                          target_.branch_seconds / 16) {
+        late.push_back(result);
+      } else if (!ownership_.IsState(plan.homes[result])) {
+        spare += costs_.BytesOf(old.shape());
+      }
+    }
+    std::sort(late.begin(), late.end());
+    late.erase(std::unique(late.begin(), late.end()), late.end());
+    return spare;
+  }
+
+  bool NeedsMoreMemory(Instr conditional, BranchLoopPlan& plan) {
     constexpr double kNegligible = 0.01;
     absl::flat_hash_map<Instr, int> result_at;
     double all = 0;
     for (int result = 0; result < plan.homes.size(); ++result) {
-      const Instr home = plan.homes[result];
-      if (!home) continue;
-      all += costs_.BytesOf(home.shape());
-      if (!ownership_.IsState(home)) result_at[home] = result;
+      if (!plan.homes[result]) continue;
+      all += costs_.BytesOf(plan.homes[result].shape());
+      result_at[plan.homes[result]] = result;
     }
     double spare = 0;
-    for (int b = 0;
-         b < conditional.callee_count() && conditional.shape().is_tuple();
-         ++b) {
-      const Instr root = conditional.callee(b).root();
-      if (!root.is(Opcode::kTuple)) continue;
-      for (const Instr old : conditional.callee(b).parameter(0).users()) {
-        const auto found = result_at.find(OuterValue(conditional, b, old));
-        if (found == result_at.end()) continue;
-        const Instr written = root.operand(found->second);
-        if (written != old && !AllPrecede(old.users(), written))
-          spare += costs_.BytesOf(old.shape());
-      }
-    }
+    plan.late_results.resize(conditional.callee_count());
+    for (int b = 0; b < conditional.callee_count(); ++b)
+      spare += PlanLateResults(conditional, b, result_at, plan);
     return spare > kNegligible * all;
   }
 

@@ -77,7 +77,8 @@ bool IsFreeToRepeat(Instr instr) {
   if (instr.is(Opcode::kConstant))
     return instr.literal() != nullptr &&
            instr.shape().byte_size() <= kSmallConstantBytes;
-  return instr.is(Opcode::kIota) || instr.is(Opcode::kBroadcast);
+  return instr.is(Opcode::kIota) || instr.is(Opcode::kBroadcast) ||
+         instr.is(Opcode::kReshape) || instr.is(Opcode::kTranspose);
 }
 
 }  // namespace hoist

@@ -53,7 +53,8 @@ class ExclusiveWork {
 // Whether it may run in a branch instead, and so less often.
 bool MayRunLazily(Effects& effects, Instr instr);
 
-// A constant, an iota, or a broadcast: cheaper to make again than to pass.
+// A constant, an iota, or another view of an array. Its user takes it for free,
+// whereas to be passed it would have to be written out.
 bool IsFreeToRepeat(Instr instr);
 
 }  // namespace hoist
