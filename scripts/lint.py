@@ -81,7 +81,10 @@ def main() -> int:
         ),
         "ruff format": (python, [f"{TOOLS}/ruff", "format", "--check"]),
         "ruff": (python, [f"{TOOLS}/ruff", "check"]),
-        "mypy": ([path for path in python if not path.startswith("tests/")], [f"{TOOLS}/mypy", f"--python-executable={sys.executable}"]),
+        "mypy": (
+            [path for path in python if not path.startswith("tests/")],
+            [f"{TOOLS}/mypy"],
+        ),
     }
     results = {name: passes(*command, *paths) for name, (paths, command) in checks.items() if paths}
     if sources := ending(".cc"):

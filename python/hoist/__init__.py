@@ -9,7 +9,20 @@ from hoist._native import Computation, Error, Instruction, Shape, StaleHandleErr
 from hoist._read import load, parse
 
 __version__ = _native.version
-__all__ = ["Computation", "Error", "HoistWarning", "Instruction", "Module", "Pass", "Passes", "Report", "Shape", "StaleHandleError", "load", "parse"]
+__all__ = [
+    "Computation",
+    "Error",
+    "HoistWarning",
+    "Instruction",
+    "Module",
+    "Pass",
+    "Passes",
+    "Report",
+    "Shape",
+    "StaleHandleError",
+    "load",
+    "parse",
+]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -97,7 +97,9 @@ class Module:
     def verify(self, *, strict: bool = False) -> None:
         self._run(None, verify="strict" if strict else "default")
 
-    def run_passes(self, passes: Passes, *, platform: str | None = None, check: bool = False) -> bool:
+    def run_passes(
+        self, passes: Passes, *, platform: str | None = None, check: bool = False
+    ) -> bool:
         """Returns whether the module changed. After an error it is as it was.
 
         With `check`, the module is evaluated before and after every pass.
@@ -114,7 +116,9 @@ class Module:
 
     def memory(self, platform: str | None = None) -> dict[str, Any]:
         """As hlo-opt --stage=buffer-assignment --json."""
-        return dict(json.loads(self._run(None, stage="buffer-assignment", json=True, platform=platform)[1]))
+        return dict(
+            json.loads(self._run(None, stage="buffer-assignment", json=True, platform=platform)[1])
+        )
 
     def report(self, platform: str | None = None, *, passes: Passes | None = None) -> Report:
         """As hlo-opt --stage=html."""
@@ -140,7 +144,11 @@ class Module:
         if passes is not None:
             steps = [passes] if isinstance(passes, str) or callable(passes) else passes
             options["passes"] = ",".join(map(name_of, steps))
-        flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items() if value is not None]
+        flags = [
+            f"--{key.replace('_', '-')}={value}"
+            for key, value in options.items()
+            if value is not None
+        ]
         changed, output, messages = self._native.run(flags, functions)
         pass_on(messages)
         return changed, output

@@ -73,7 +73,13 @@ class Computation:
         """A copy, operands first, that is safe to walk while editing."""
     @property
     def callers(self) -> list[Instruction]: ...
-    def add(self, opcode: str, operands: Sequence[Instruction] = (), shape: Shape | str | None = None, attributes: str = "") -> Instruction:
+    def add(
+        self,
+        opcode: str,
+        operands: Sequence[Instruction] = (),
+        shape: Shape | str | None = None,
+        attributes: str = "",
+    ) -> Instruction:
         """Attributes are HLO text, such as "dimensions={0}". A missing shape is inferred."""
     def add_constant(self, literal: str) -> Instruction:
         """From text such as "f32[2] {1, 2}"."""
@@ -93,6 +99,8 @@ class Module:
     def copy(self) -> Module: ...
     def serialize(self, path: str, metadata: bool, canonical_names: bool) -> bytes: ...
     def save(self, path: str) -> None: ...
-    def run(self, flags: list[str], passes: dict[str, Callable[[], bool]]) -> tuple[bool, str, list[str]]: ...
+    def run(
+        self, flags: list[str], passes: dict[str, Callable[[], bool]]
+    ) -> tuple[bool, str, list[str]]: ...
 
 def load(contents: bytes | None, name: str, module_name: str) -> tuple[Module, list[str]]: ...

@@ -26,7 +26,9 @@ def stablehlo_to_proto(source: str | bytes, *, tuple_arguments: bool = False) ->
     except ImportError as error:
         raise _native.Error("this is StableHLO, and reading it takes jaxlib") from error
     try:
-        computation = _jax.mlir.mlir_module_to_xla_computation(source, use_tuple_args=tuple_arguments, return_tuple=False)
+        computation = _jax.mlir.mlir_module_to_xla_computation(
+            source, use_tuple_args=tuple_arguments, return_tuple=False
+        )
     except RuntimeError as error:
         raise _native.Error(f"jaxlib cannot read this StableHLO: {error}") from error
     return bytes(computation.as_serialized_hlo_module_proto())
@@ -40,7 +42,9 @@ def _unwrap(source: Any) -> str | bytes:
     elif hasattr(source, "runtime_executable"):  # jax.stages.Compiled, whose text elides constants
         source = source.runtime_executable().hlo_modules()[0]
     if not hasattr(source, "as_serialized_hlo_module_proto"):
-        raise TypeError(f"expected HLO or StableHLO text, proto bytes, or a JAX Lowered or Compiled, not {type(source).__name__}")
+        raise TypeError(
+            f"expected HLO or StableHLO text, proto bytes, or a JAX Lowered or Compiled, not {type(source).__name__}"
+        )
     return bytes(source.as_serialized_hlo_module_proto())
 
 
@@ -50,7 +54,11 @@ def parse(source: Any, *, module: str | None = None, verify: bool = True) -> Mod
     `module` picks one where the text is a log with several.
     """
     contents = _unwrap(source)
-    if _MLIR_START.match(contents) if isinstance(contents, str) else contents.startswith(_MLIR_BYTECODE):
+    if (
+        _MLIR_START.match(contents)
+        if isinstance(contents, str)
+        else contents.startswith(_MLIR_BYTECODE)
+    ):
         contents = stablehlo_to_proto(contents)
     if isinstance(contents, str):
         return _read(contents.encode(), "<text>", module, verify)

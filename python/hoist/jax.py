@@ -14,7 +14,14 @@ from hoist._read import parse
 __all__ = ["jit", "report"]
 
 
-def jit(fun: Callable[..., Any] | None = None, /, *, passes: Passes | None = None, schedule: bool = False, **jit_options: Any) -> Any:
+def jit(
+    fun: Callable[..., Any] | None = None,
+    /,
+    *,
+    passes: Passes | None = None,
+    schedule: bool = False,
+    **jit_options: Any,
+) -> Any:
     """jax.jit, with Hoist's passes run before XLA's own. Other options are jax.jit's.
 
     `passes` is `optimize` for the device unless you name others. With `schedule`,
@@ -46,4 +53,6 @@ def report(fun: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
     arguments. For a chip, use hoist.parse(lowered).report("tpu-v5e").
     """
     jitted: Any = fun if hasattr(fun, "lower") else jax.jit(fun)
-    return parse(jitted.lower(*args, **kwargs)).report(passes=_jax_hook.default_passes(jax.default_backend()))
+    return parse(jitted.lower(*args, **kwargs)).report(
+        passes=_jax_hook.default_passes(jax.default_backend())
+    )
