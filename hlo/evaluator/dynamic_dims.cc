@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -116,15 +117,34 @@ Shape CurrentShape(const KernelCall& call, absl::Span<const Literal> trimmed) {
   return inferred.ok() ? *inferred : Shape();
 }
 
-// Padding is computed with the rest, and the sizes are the operands' least.
-absl::StatusOr<Literal> RunElementwise(const KernelCall& call) {
-  Dims sizes = Joined(call.shape.dims(), {});
+// The least of the operands' dynamic sizes, where 1 gives way to any other.
+int64_t CommonSize(const KernelCall& call, int dimension) {
+  std::optional<int64_t> common;
   for (const Literal& operand : call.operands) {
-    for (int i = 0; i < std::min<int>(operand.shape().rank(), sizes.size());
-         ++i) {
-      sizes[i] = std::min(sizes[i], operand.dynamic_size(i));
-    }
+    if (dimension >= operand.shape().rank() || !operand.shape().is_dynamic(dimension)) continue;
+    const int64_t size = operand.dynamic_size(dimension);
+    if (!common || *common == 1 || (size != 1 && size < *common)) common = size;
   }
+  return common.value_or(call.shape.dim(dimension));
+}
+
+// Repeats the array along each dynamic dimension of size 1 that should be longer.
+void Stretch(Literal& array, DimSpan sizes) {
+  const Shape shape = array.shape();
+  if (shape.is_static() || shape.rank() != sizes.size()) return;
+  const Dims dense = RowMajorStrides(shape.dims());
+  Dims strides = dense;
+  for (int i = 0; i < shape.rank(); ++i) {
+    if (array.dynamic_size(i) == 1 && sizes[i] > 1) strides[i] = 0;
+  }
+  if (strides != dense) array = ReadStrided(array, 0, strides, shape);
+}
+
+// Padding is computed with the rest.
+absl::StatusOr<Literal> RunElementwise(const KernelCall& call) {
+  Dims sizes;
+  for (int i = 0; i < call.shape.rank(); ++i) sizes.push_back(CommonSize(call, i));
+  for (Literal& operand : call.operands) Stretch(operand, sizes);
   HOIST_ASSIGN_OR_RETURN(const Literal result, RunStaticKernel(call));
   return WithSizes(result, call.shape, sizes);
 }

@@ -1,6 +1,7 @@
 // Sort and top-k. Both are always stable.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -23,9 +24,61 @@
 namespace hoist::internal {
 namespace {
 
-// A merge sort of every row at once. Each round asks the comparator about the
-// heads of all pairs of runs together, which spreads its cost over them. Unlike
-// the standard sorts, it is safe with a comparator that is no order.
+// Rows are halved down to runs this short, which are sorted by insertion. XLA's
+// evaluator then gives the same result even if the comparator is no order.
+constexpr int64_t kLongestInsertionSort = 8;
+
+// Each task below works on a stretch of the order, one comparison at a time:
+// until it is done, it asks whether one element goes before another.
+
+// Inserts each element among those before it, by binary search.
+class Insertion {
+ public:
+  Insertion(int64_t* first, int64_t* end)
+      : first_(first), end_(end), next_(first + 1), low_(first), high_(next_) {}
+
+  bool done() const { return next_ >= end_; }
+  std::array<int64_t, 2> question() const { return {*next_, *middle()}; }
+  void Answer(bool before) {
+    if (before) {
+      high_ = middle();
+    } else {
+      low_ = middle() + 1;
+    }
+    if (low_ < high_) return;
+    std::rotate(low_, next_, next_ + 1);
+    low_ = first_;
+    high_ = ++next_;
+  }
+
+ private:
+  int64_t* middle() const { return low_ + (high_ - low_) / 2; }
+
+  int64_t *first_, *end_, *next_, *low_, *high_;
+};
+
+// Merges two sorted halves, of which the first is set aside in `spare`.
+class Merge {
+ public:
+  Merge(int64_t* first, int64_t* end, int64_t* spare)
+      : out_(first), right_(first + (end - first) / 2), end_(end), left_(spare) {
+    std::copy(first, right_, spare);
+  }
+
+  bool done() const { return out_ == right_; }
+  std::array<int64_t, 2> question() const { return {*right_, *left_}; }
+  void Answer(bool before) {
+    *out_++ = before ? *right_++ : *left_++;
+    if (right_ == end_) out_ = std::copy_n(left_, right_ - out_, out_);
+  }
+
+ private:
+  int64_t *out_, *right_, *end_, *left_;
+};
+
+// A merge sort of every row at once. The comparator gets the questions of many
+// tasks together, which spreads its cost over them. Unlike the standard sorts,
+// it is safe with a comparator that is no order.
 class RowSorter {
  public:
   RowSorter(ScalarFunction& less, const std::vector<Literal>& arrays,
@@ -33,7 +86,7 @@ class RowSorter {
       : less_(less),
         length_(length),
         order_(arrays[0].element_count()),
-        merged_(order_.size()) {
+        spare_(order_.size()) {
     std::iota(order_.begin(), order_.end(), 0);
     for (size_t i = 0; i < less.inputs().size(); ++i) {
       keys_.push_back(Converted(arrays[i / 2], less.inputs()[i]));
@@ -45,67 +98,60 @@ class RowSorter {
 
   // The number of the element that belongs at each place.
   std::vector<int64_t> Sort() && {
-    for (int64_t run = 1; run < length_; run *= 2) {
-      for (int64_t row = 0; row < order_.size(); row += length_) {
-        const int64_t end = row + length_;
-        for (int64_t left = row; left < end; left += 2 * run) {
-          const int64_t middle = std::min(left + run, end);
-          merges_.push_back(
-              {left, middle, middle, std::min(middle + run, end)});
-          if (merges_.size() == kBlockSize) FinishMerges();
-        }
-      }
-      FinishMerges();
-      order_.swap(merged_);
+    int deepest = 0;
+    while (length_ > kLongestInsertionSort << deepest) ++deepest;
+    for (int depth = deepest; depth >= 0; --depth) {
+      for (int64_t row = 0; row < order_.size(); row += length_)
+        SortRuns(row, length_, depth);
+      Finish(insertions_);
+      Finish(merges_);
     }
     return std::move(order_);
   }
 
  private:
-  struct Merge {
-    int64_t left, middle, right, end;
-    int64_t next() const { return left + right - middle; }
-  };
-
-  void FinishMerges() {
-    char right_first[kBlockSize] = {};
-    char* out = right_first;
-    while (true) {
-      std::erase_if(merges_, [&](Merge merge) { return CopyRest(merge); });
-      if (merges_.empty()) return;
-      for (size_t i = 0; i < keys_.size(); ++i) {
-        const int width = ByteWidth(keys_[i].type());
-        for (size_t m = 0; m < merges_.size(); ++m) {
-          const int64_t head =
-              order_[i % 2 == 0 ? merges_[m].right : merges_[m].left];
-          std::memcpy(heads_[i] + m * width, keys_[i].bytes() + head * width,
-                      width);
-        }
-      }
-      less_.Apply(heads_.data(), &out, merges_.size());
-      for (size_t m = 0; m < merges_.size(); ++m) {
-        Merge& merge = merges_[m];
-        const int64_t place = merge.next();
-        merged_[place] =
-            order_[right_first[m] != 0 ? merge.right++ : merge.left++];
-      }
+  // Starts on the runs that `depth` halvings of this one give.
+  void SortRuns(int64_t start, int64_t size, int depth) {
+    int64_t* const first = order_.data() + start;
+    if (size <= kLongestInsertionSort) {
+      if (depth == 0) Start(insertions_, {first, first + size});
+    } else if (depth == 0) {
+      Start(merges_, {first, first + size, spare_.data() + start});
+    } else {
+      SortRuns(start, size / 2, depth - 1);
+      SortRuns(start + size / 2, size - size / 2, depth - 1);
     }
   }
 
-  // Ends a merge, if one of its runs is used up.
-  bool CopyRest(Merge merge) {
-    if (merge.left < merge.middle && merge.right < merge.end) return false;
-    const auto from = order_.begin();
-    std::copy(from + merge.right, from + merge.end,
-              std::copy(from + merge.left, from + merge.middle,
-                        merged_.begin() + merge.next()));
-    return true;
+  template <typename Task>
+  void Start(std::vector<Task>& tasks, Task task) {
+    tasks.push_back(task);
+    if (tasks.size() == kBlockSize) Finish(tasks);
+  }
+
+  template <typename Task>
+  void Finish(std::vector<Task>& tasks) {
+    char answers[kBlockSize] = {};
+    char* out = answers;
+    while (true) {
+      std::erase_if(tasks, [](const Task& task) { return task.done(); });
+      if (tasks.empty()) return;
+      for (size_t i = 0; i < keys_.size(); ++i) {
+        const int width = ByteWidth(keys_[i].type());
+        for (size_t t = 0; t < tasks.size(); ++t) {
+          std::memcpy(heads_[i] + t * width, keys_[i].bytes() + tasks[t].question()[i % 2] * width, width);
+        }
+      }
+      less_.Apply(heads_.data(), &out, tasks.size());
+      for (size_t t = 0; t < tasks.size(); ++t) tasks[t].Answer(answers[t] != 0);
+    }
   }
 
   ScalarFunction& less_;
   int64_t length_;
   std::vector<int64_t> order_;
-  std::vector<int64_t> merged_;
+  std::vector<int64_t> spare_;
+  std::vector<Insertion> insertions_;
   std::vector<Merge> merges_;
   std::vector<Literal> keys_;  // By parameter of the comparator.
   std::vector<Literal> scratch_;

@@ -105,19 +105,13 @@ absl::string_view KnownDisagreement(Instr instr) {
       return first.rank() != instr.shape().rank()
                  ? "XLA's evaluator lets layouts change a bitcast-convert"
                  : "";
-    case Opcode::kSort:
-      return instr.callee().instruction_count() >
-                         instr.callee().parameter_count() + 1 ||
-                     instr.operand_count() > 1
-                 ? "the comparator is no order"
-                 : "";
     case Opcode::kConvert:
       return "";
     default:
       break;
   }
   if (instr.is(Opcode::kDivide) && IsComplex(first.type()))
-    return "complex division of a NaN";
+    return "XLA's parser reads (nan, x) as (nan, nan)";
   for (const Instr operand : instr.operands()) {
     const ElementType type = operand.shape().type();
     if (instr.is_elementwise() && IsFloat(type) &&
@@ -192,7 +186,8 @@ TEST(ConformanceTest, ReproducesXlasValues) {
   std::cout << exact << " exact and " << close << " close of " << paths.size()
             << "\n";
   ASSERT_FALSE(paths.empty());
-  EXPECT_GE(exact + close, 0.985 * paths.size());
+  constexpr size_t kDocumentedExceptions = 29;
+  EXPECT_GE(exact + close + kDocumentedExceptions, paths.size());
 }
 
 TEST(ConformanceTest, ReproducesThePitfallsExactly) {

@@ -1,5 +1,7 @@
 // The value of each kind of op, with its edge cases.
 
+#include <algorithm>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -28,6 +30,10 @@ digits {
   m = s32[] multiply(x, ten)  ROOT r = s32[] add(m, y)
 }
 less { x = s32[] parameter(0)  y = s32[] parameter(1)  ROOT r = pred[] compare(x, y), direction=LT }
+key_less {
+  x = s32[] parameter(0)  y = s32[] parameter(1)  i = s32[] parameter(2)  j = s32[] parameter(3)
+  ROOT r = pred[] compare(x, y), direction=LT
+}
 always { x = s32[] parameter(0)  y = s32[] parameter(1)  ROOT r = pred[] constant(true) }
 same { ROOT x = s32[] parameter(0) }
 minus { x = s32[] parameter(0)  ROOT r = s32[] negate(x) }
@@ -176,6 +182,37 @@ TEST(SemanticsTest, ComputationsApplyInOrder) {
        {row[0], row[1], "s32[] 2"},
        "s32[] 4"},
   });
+}
+
+TEST(SemanticsTest, DynamicSizeOfOneIsRepeated) {
+  const std::string body = "x = s32[<=3] set-dimension-size(a, b), dimensions={0}\n"
+      "y = s32[<=3] set-dimension-size(a, c), dimensions={0}\n"
+      "r = s32[<=3] add(x, y)";
+  const std::string row = "s32[3] {1, 20, 300}";
+  ExpectAll({
+      {body, {row, "s32[] 1", "s32[] 3"}, "s32[<=3](3) {2, 21, 301}"},
+      {body, {row, "s32[] 2", "s32[] 1"}, "s32[<=3](2) {2, 21}"},
+      {body, {row, "s32[] 3", "s32[] 2"}, "s32[<=3](2) {2, 40}"},
+      {body, {row, "s32[] 1", "s32[] 1"}, "s32[<=3](1) {2}"},
+  });
+}
+
+TEST(SemanticsTest, SortIsStableAtEveryLength) {
+  for (int length = 1; length <= 70; ++length) {
+    std::vector<int> keys;
+    for (int i = 0; i < length; ++i) keys.push_back((i * i + length) % 7);
+    std::vector<int> places(length);
+    std::iota(places.begin(), places.end(), 0);
+    std::ranges::stable_sort(places, {}, [&](int place) { return keys[place]; });
+    const std::string shape = absl::StrCat("s32[2,", length, "]");
+    const auto twice = [&](const std::vector<int>& values) {
+      const std::string row = absl::StrJoin(values, ", ");
+      return absl::StrCat(shape, " { { ", row, " }, { ", row, " } }");
+    };
+    EXPECT_EQ(ValueOf(absl::StrCat("i = ", shape, " iota(), iota_dimension=1\n"
+        "s = sort(a, i), dimensions={1}, to_apply=key_less\n"
+        "r = get-tuple-element(s), index=1"), {twice(keys)}), ParseLiteral(twice(places))->ToString());
+  }
 }
 
 // Each device's result, where id is its replica and pair is {id, id + 10}.

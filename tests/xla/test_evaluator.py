@@ -8,7 +8,7 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from tests.xla.common import hlo_opt, needs_corpus, oracle_module
+from tests.xla.common import corpus, hlo_opt, needs_corpus, oracle_module
 
 CALLEES = """
 add { x = f32[] parameter(0)  y = f32[] parameter(1)  ROOT r = f32[] add(x, y) }
@@ -87,6 +87,13 @@ CASES = [
     (["f32[64]"], "f8e4m3fn[64] convert(a)\ns = f32[64] convert(r)"),
 ]
 
+# Modules on which XLA's own evaluator differs from its back end.
+DISPUTED = {
+    "dynamic_padder_test": [15, 19, 31, 34, 35, 44, 45],
+    "gather_expander_test": [9],
+    "layout_normalization_test": [80, 82],
+}
+
 
 def literal(shape, array):
     def values(part):
@@ -95,6 +102,11 @@ def literal(shape, array):
         return f"({part.real}, {part.imag})" if part.dtype.kind == "c" else str(part)
 
     return f"{shape} {values(array)}\n"
+
+
+def module_text(shapes, body):
+    lines = [f"{'abcde'[i]} = {shape} parameter({i})" for i, shape in enumerate(shapes)]
+    return "\n".join(["HloModule m", CALLEES, "ENTRY e {", *lines, "r = " + body, "}"])
 
 
 def numbers(text):
@@ -108,24 +120,29 @@ class EvaluatorTest(unittest.TestCase):
     def test_agrees_with_the_cpu_back_end(self):
         for shapes, body in CASES:
             with self.subTest(body), tempfile.TemporaryDirectory() as folder, jax.enable_x64():
-                self.compare(Path(folder), shapes, body)
+                self.compare(Path(folder), module_text(shapes, body))
 
-    def compare(self, folder, shapes, body):
-        lines = [f"{'abcde'[i]} = {shape} parameter({i})" for i, shape in enumerate(shapes)]
+    def test_sides_with_the_back_end_against_xlas_evaluator(self):
+        for name, cases in DISPUTED.items():
+            for case in cases:
+                [path] = corpus(f"xla-tests/{name}").glob(f"{case}_*.hlo")
+                with self.subTest(path), tempfile.TemporaryDirectory() as folder, jax.enable_x64():
+                    self.compare(Path(folder), path.read_text())
+
+    def compare(self, folder, text):
         module = folder / "module.hlo"
-        module.write_text(
-            "\n".join(["HloModule m", CALLEES, "ENTRY e {", *lines, "r = " + body, "}"])
-        )
+        module.write_text(text)
         xla = oracle_module()
         program = xla.Program(str(module), as_is=False)
         rng = np.random.default_rng(SEED)
         arrays = [xla.random_array(shape, SEED, rng) for shape in program.parameters]
+        shapes = [str(shape).partition("{")[0] for shape in program.parameters]
         (folder / "arguments").write_text("".join(map(literal, shapes, arrays)))
         ours = numbers(hlo_opt(module, "--stage=value", f"--arguments={folder}/arguments").stdout)
         results = [result.ravel() for result in program.run(SEED)[1]]
         parts = [x.view(np.float32) if x.dtype.kind == "c" else x for x in results]
         theirs = [value for part in parts for value in part.tolist()]
-        if "rng-bit" in body:
+        if all(result.dtype.kind in "iu" for result in results):
             self.assertEqual([*map(int, ours)], theirs)
         else:
             np.testing.assert_allclose([*map(float, ours)], theirs, rtol=1e-4, atol=1e-5)
