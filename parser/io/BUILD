@@ -30,6 +30,7 @@ hoist_library(
     ],
     deps = [
         ":text_file",
+        "//parser",
         "//parser/proto",
     ],
 )

@@ -1,23 +1,71 @@
 #include "hoist/parser/io/module_file.h"
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
+#include "hoist/hlo/module.h"
 #include "hoist/parser/io/choice.h"
 #include "hoist/parser/io/dump_folder.h"
 #include "hoist/parser/io/text_file.h"
 #include "hoist/parser/proto/proto_io.h"
+#include "hoist/parser/text/module_reader.h"
 #include "hoist/support/file.h"
 #include "hoist/support/status_macros.h"
 
 namespace hoist {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kLargestSourceAlwaysKept = 256 << 10;
+
+// Standard input and pipes cannot be read again.
+bool MayDropSource(const std::string& path, absl::string_view bytes,
+                   const LoadOptions& options) {
+  std::error_code unused;
+  return !options.keep_source && bytes.size() > kLargestSourceAlwaysKept &&
+         options.format.value_or(FileFormat::kText) == FileFormat::kText &&
+         io::StartsLikeHloText(bytes) && path != "-" &&
+         fs::is_regular_file(path, unused);
+}
+
+// Nothing unless the file is just the wanted module, without a fault.
+std::optional<LoadedModule> LoadWithoutSource(std::string bytes,
+                                              const std::string& path,
+                                              const LoadOptions& options) {
+  const auto last_written = [path] {
+    std::error_code unused;
+    return fs::last_write_time(path, unused);
+  };
+  const auto reread = [path, last_written, written = last_written()] {
+    std::string text = ReadFile(path).value_or("");
+    if (last_written() != written || !io::NormalizeText(text, path).ok())
+      text.clear();
+    return text;
+  };
+  if (!io::NormalizeText(bytes, path).ok()) return std::nullopt;
+  std::vector<std::string> warnings;
+  std::optional<Module> module =
+      text::ConsumeModule(std::move(bytes), {path, &warnings});
+  if (!module ||
+      (!options.module_name.empty() && options.module_name != module->name()))
+    return std::nullopt;
+  if (options.warnings != nullptr)
+    options.warnings->insert(options.warnings->end(), warnings.begin(),
+                             warnings.end());
+  return LoadedModule{.module = *std::move(module), .reread_source = reread};
+}
+
+}  // namespace
 
 std::optional<FileFormat> FileFormatNamed(absl::string_view name) {
   if (name == "hlo" || name == "txt") return FileFormat::kText;
@@ -62,15 +110,22 @@ absl::StatusOr<LoadedModule> LoadModuleFromBytes(std::string bytes,
 
 absl::StatusOr<LoadedModule> LoadModule(const std::string& path,
                                         const LoadOptions& options) {
-  if (std::error_code unused;
-      path != "-" && std::filesystem::is_directory(path, unused)) {
+  if (std::error_code unused; path != "-" && fs::is_directory(path, unused)) {
     HOIST_ASSIGN_OR_RETURN(
         const std::string file,
         io::ChooseDumpFile(path, options.module_name, options.warnings));
-    return LoadModule(file,
-                      {.format = options.format, .warnings = options.warnings});
+    LoadOptions of_file = options;
+    of_file.module_name.clear();
+    return LoadModule(file, of_file);
   }
   HOIST_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
+  if (MayDropSource(path, bytes, options)) {
+    if (std::optional<LoadedModule> loaded =
+            LoadWithoutSource(std::move(bytes), path, options))
+      return *std::move(loaded);
+    // Explaining a fault, or finding modules in a log, takes the whole text.
+    HOIST_ASSIGN_OR_RETURN(bytes, ReadFile(path));
+  }
   return LoadModuleFromBytes(std::move(bytes), path, options);
 }
 

@@ -5,6 +5,7 @@
 #define HOIST_PARSER_IO_MODULE_FILE_H_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,9 @@ struct LoadOptions {
   // them, largest first.
   std::string module_name;
   std::vector<std::string>* warnings = nullptr;  // Gets formatted lines.
+  // If false, the text of a large file is freed as it is parsed, so that it and
+  // the module are never both whole in memory.
+  bool keep_source = true;
 };
 
 struct LoadedModule {
@@ -38,6 +42,9 @@ struct LoadedModule {
   // Serialized: an HloProto's BufferAssignmentProto, or "".
   std::string buffer_assignment;
   std::vector<Literal> arguments;  // Of an HloSnapshot.
+  // Set instead of `source` if that was not kept. It gives "" if the file has
+  // changed since.
+  std::function<std::string()> reread_source;
 };
 
 // `path` is a file, a dump folder, or "-" for standard input. Errors are

@@ -82,28 +82,6 @@ size_t TextPrefixSize(absl::string_view bytes) {
       .length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size());
 }
 
-absl::Status Normalize(std::string& text, absl::string_view file) {
-  if (absl::StartsWith(text, "ML\xefR")) {
-    return LocatedError(file, {}, kMlirAdvice);
-  }
-  if (const size_t good = TextPrefixSize(text); good < text.size()) {
-    return LocatedError(
-        file, PositionOf(text, good),
-        absl::StrCat(
-            "this is not UTF-8 text (byte 0x",
-            absl::Hex(static_cast<uint8_t>(text[good]), absl::kZeroPad2),
-            "); save it as UTF-8, or, if it is a binary proto, name "
-            "it .pb or pass --format=pb"));
-  }
-  if (absl::StartsWith(text, kByteOrderMark)) {
-    text.erase(0, kByteOrderMark.size());
-  }
-  if (absl::StrContains(text, '\r')) {
-    text = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
-  }
-  return absl::OkStatus();
-}
-
 // Modules that share a name are told apart as name@line.
 absl::StatusOr<const FoundModule*> Choose(const std::vector<FoundModule>& found,
                                           absl::string_view wanted,
@@ -154,6 +132,33 @@ absl::Status NameLookalike(absl::string_view text, absl::string_view file) {
 
 }  // namespace
 
+absl::Status NormalizeText(std::string& text, absl::string_view file) {
+  if (absl::StartsWith(text, "ML\xefR")) {
+    return LocatedError(file, {}, kMlirAdvice);
+  }
+  if (absl::StartsWith(text, "\x1f\x8b")) {
+    return LocatedError(file, {},
+                        "this is compressed with gzip; unpack it, or pipe it "
+                        "in: zcat FILE | hlo-opt -");
+  }
+  if (const size_t good = TextPrefixSize(text); good < text.size()) {
+    return LocatedError(
+        file, PositionOf(text, good),
+        absl::StrCat(
+            "this is not UTF-8 text (byte 0x",
+            absl::Hex(static_cast<uint8_t>(text[good]), absl::kZeroPad2),
+            "); save it as UTF-8, or, if it is a binary proto, name "
+            "it .pb or pass --format=pb"));
+  }
+  if (absl::StartsWith(text, kByteOrderMark)) {
+    text.erase(0, kByteOrderMark.size());
+  }
+  if (absl::StrContains(text, '\r')) {
+    text = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+  }
+  return absl::OkStatus();
+}
+
 bool StartsLikeHloText(absl::string_view bytes) {
   return text::Cursor(absl::StripPrefix(bytes, kByteOrderMark))
       .EatWord("HloModule");
@@ -163,7 +168,7 @@ absl::StatusOr<Module> ParseTextFile(std::string& text,
                                      absl::string_view wanted,
                                      const ParseOptions& options) {
   const std::string& file = options.source_name;
-  HOIST_RETURN_IF_ERROR(Normalize(text, file));
+  HOIST_RETURN_IF_ERROR(NormalizeText(text, file));
   absl::StatusOr<Module> whole = TryParse(text, options);
   if (whole.ok()) {
     if (wanted.empty() || wanted == whole->name()) return whole;

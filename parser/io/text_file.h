@@ -5,12 +5,16 @@
 
 #include <string>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/module.h"
 #include "hoist/parser/text_parser.h"
 
 namespace hoist::io {
+
+// Refuses what is not UTF-8, drops a byte-order mark and ends lines with "\n".
+absl::Status NormalizeText(std::string& text, absl::string_view file);
 
 // Takes a file's bytes in `text`, and leaves there the text that the module's
 // positions refer to. `wanted` is empty or names a module.

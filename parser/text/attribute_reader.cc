@@ -201,9 +201,11 @@ void AttributeReader::ReadMetadata() {
   const char* start = in_.Next();
   const char* stop =
       in_.Current() == '{' ? EndOfBraces(start, in_.end()) : nullptr;
-  if (stop != nullptr) {
-    if (const auto* known =
-            context_.metadata.Find(Cursor::Between(start, stop))) {
+  // What stands between the braces.
+  const absl::string_view spelling =
+      stop != nullptr ? Cursor::Between(start + 1, stop - 1) : "";
+  if (!spelling.empty()) {
+    if (const auto* known = context_.metadata.Find(spelling)) {
       metadata = *known;
       return in_.MoveTo(stop);
     }
@@ -216,7 +218,13 @@ void AttributeReader::ReadMetadata() {
                          absl::StrCat("metadata field '", unknown, "'"));
   }
   metadata = context_.editor.Intern(Metadata{.fields = scratch_});
-  context_.metadata.Insert(in_.Since(start), metadata);
+  if (spelling.empty() || in_.at() != stop) return;
+  // Dumps spell it as it is stored, and it is much of their bulk.
+  if (spelling == metadata->fields) {
+    context_.metadata.Insert(metadata->fields, metadata);
+  } else {
+    context_.metadata.InsertCopy(spelling, metadata);
+  }
 }
 
 void AttributeReader::ReadShardingValue() {
@@ -231,7 +239,7 @@ void AttributeReader::ReadShardingValue() {
     }
   }
   sharding = ReadSharding(in_);
-  if (in_.ok()) context_.shardings.Insert(in_.Since(start), sharding);
+  if (in_.ok()) context_.shardings.InsertCopy(in_.Since(start), sharding);
 }
 
 Computation AttributeReader::ReadCallee(
@@ -427,10 +435,7 @@ const Attributes* AttributeReader::Resolve() {
   }
   if (!unknown_text_.empty()) out.SetText(Attr::kUnknownText, unknown_text_);
   const Attributes* interned = context_.editor.Intern(out);
-  if (remembered) {
-    context_.attributes.Insert(context_.attribute_keys.emplace_back(key_),
-                               interned);
-  }
+  if (remembered) context_.attributes.InsertCopy(key_, interned);
   return interned;
 }
 

@@ -90,6 +90,7 @@ void ComputationReader::ReadBody() {
       in_.Fail(absl::StrCat("the text ends inside the computation '",
                             computation_.name(), "': is it cut short?"));
     }
+    if (context_.nesting == 0) context_.ReleaseEarlierLines();
     ReadInstruction();
   }
 }
@@ -131,7 +132,7 @@ Computation ComputationReader::ReadNamed() {
       context_.editor.SetExecutionThread(computation_, thread);
     }
   }
-  context_.computations.Insert(name, computation_.id());
+  context_.computations.Insert(computation_.name(), computation_.id());
   return in_.ok() ? computation_ : Computation();
 }
 
@@ -172,7 +173,7 @@ void ComputationReader::ReadInstruction() {
       context_.shapes.AtShape() ? context_.shapes.Read() : Shape();
   const Instr instr = ReadOperation(name, shape, start);
   if (!instr) return;
-  if (!names_.Insert(name, instr.id())) {
+  if (!names_.Insert(instr.name(), instr.id())) {
     in_.FailAt(name.data(), absl::StrCat("'", name,
                                          "' is already defined, on "
                                          "line ",
@@ -377,7 +378,7 @@ Instr ComputationReader::ReadOperand() {
                        .name = name,
                        .exact_name = !name.empty(),
                        .position = context_.PositionAt(start)});
-    if (!name.empty()) names_.Insert(name, parameter.id());
+    if (!name.empty()) names_.Insert(parameter.name(), parameter.id());
     return parameter;
   }
   const Instr operand = Find(name);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #ifdef __SSE2__
@@ -25,6 +26,21 @@ namespace hoist::text {
 namespace {
 
 constexpr size_t kMaxShownWord = 40;
+
+constexpr absl::string_view kHtmlAdvice =
+    "this text is escaped for HTML; copy it from the page as it is shown";
+
+// What becomes of a module on its way through a web page or a notebook.
+constexpr std::pair<absl::string_view, absl::string_view> kCopyingMishaps[] = {
+    {"\xc2\xa0",
+     "this is a non-breaking space, as web pages have; replace each with a "
+     "plain space"},
+    {"\\n",
+     "the line ends are escaped, as in a Python or JSON string; save the "
+     "string itself, for instance with print()"},
+    {"-&gt;", kHtmlAdvice},
+    {"&lt;", kHtmlAdvice},
+    {"&quot;", kHtmlAdvice}};
 
 // Metadata and configs are most of a dump, and are skipped 16 bytes at a time.
 template <char... kWanted>
@@ -120,11 +136,8 @@ void Cursor::FailExpecting(absl::string_view what) {
                       ", but the text ends here: is it cut short?"));
     return;
   }
-  if (absl::StartsWith(Between(at_, end_), "\xc2\xa0")) {
-    Fail(
-        "this is a non-breaking space, as web pages have; replace each with a "
-        "plain space");
-    return;
+  for (const auto& [sign, advice] : kCopyingMishaps) {
+    if (absl::StartsWith(Between(at_, end_), sign)) return Fail(advice);
   }
   absl::string_view found = PeekWord().substr(0, kMaxShownWord);
   if (found.empty()) {

@@ -57,7 +57,7 @@ OperationHead ReadOpcode(ReadContext& context, absl::string_view name) {
   if (const Opcode* known = context.opcodes.Find(head.word)) {
     head.opcode = *known;
   } else if (const std::optional<Opcode> opcode = OpcodeNamed(head.word)) {
-    context.opcodes.Insert(head.word, head.opcode = *opcode);
+    context.opcodes.InsertCopy(head.word, head.opcode = *opcode);
   } else if (const std::optional<AsyncWord> async = AsyncWordNamed(head.word)) {
     head.is_wrapped = async->step == Opcode::kAsyncStart;
     head.opcode = head.is_wrapped ? async->wrapped : async->step;
@@ -67,7 +67,7 @@ OperationHead ReadOpcode(ReadContext& context, absl::string_view name) {
     const std::string what = absl::StrCat("opcode '", head.word, "'");
     const absl::string_view meant = OpcodeOneSlipFrom(head.word);
     if (meant.empty()) {
-      context.opcodes.Insert(head.word, Opcode::kUnknown);
+      context.opcodes.InsertCopy(head.word, Opcode::kUnknown);
     } else if (!absl::StrContains(name, head.word)) {
       in.FailAt(
           head.word.data(),

@@ -1,5 +1,9 @@
 #include "hoist/parser/text/read_context.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -15,6 +19,7 @@ namespace hoist::text {
 namespace {
 
 constexpr size_t kMaxWarnings = 100;
+constexpr ptrdiff_t kReleaseStepBytes = 128 << 10;
 
 const char* EndOfLine(const char* p, const char* end) {
   const void* found = p == end ? nullptr : std::memchr(p, '\n', end - p);
@@ -23,18 +28,37 @@ const char* EndOfLine(const char* p, const char* end) {
 
 }  // namespace
 
-ReadContext::ReadContext(absl::string_view text, const ParseOptions& options,
-                         Module& module)
+ReadContext::ReadContext(absl::string_view text, char* expendable,
+                         const ParseOptions& options, Module& module)
     : in(text),
       shapes(in),
       editor(module),
       options_(options),
+      unreleased_(expendable),
       line_start_(in.at()),
       line_end_(EndOfLine(in.at(), in.end())) {}
 
+void ReadContext::ReleaseEarlierLines() {
+  if (unreleased_ == nullptr || line_start_ - unreleased_ < kReleaseStepBytes)
+    return;
+  const auto page = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
+  char* const first =
+      unreleased_ + -reinterpret_cast<uintptr_t>(unreleased_) % page;
+  // The newline before this line stays, for PositionAt to find.
+  const ptrdiff_t passed = line_start_ - 1 - first;
+  if (passed <= 0) return;
+  unreleased_ = first + passed / page * page;
+  madvise(first, unreleased_ - first, MADV_DONTNEED);
+}
+
 SourcePosition ReadContext::PositionAt(const char* where) {
   if (where < line_start_) {
-    return PositionOf(in.text(), where - in.text().data());
+    const absl::string_view before = Cursor::Between(in.text().data(), where);
+    const size_t newline = before.rfind('\n');
+    return {static_cast<uint32_t>(line_ - std::count(where, line_start_, '\n')),
+            static_cast<uint32_t>(newline == absl::string_view::npos
+                                      ? before.size() + 1
+                                      : before.size() - newline)};
   }
   while (where > line_end_) {
     line_start_ = line_end_ + 1;

@@ -1,11 +1,11 @@
 // Internal: what all the readers of one module share. A dump repeats a few
 // hundred attribute lists and shardings, so each is remembered by its spelling.
+// No table points into the text, which may be gone behind the cursor.
 
 #ifndef HOIST_PARSER_TEXT_READ_CONTEXT_H_
 #define HOIST_PARSER_TEXT_READ_CONTEXT_H_
 
 #include <cstdint>
-#include <deque>
 #include <set>
 #include <string>
 
@@ -23,8 +23,13 @@ namespace hoist::text {
 
 class ReadContext {
  public:
-  ReadContext(absl::string_view text, const ParseOptions& options,
-              Module& module);
+  // `expendable` is null, or the text's first byte if it may be destroyed.
+  ReadContext(absl::string_view text, char* expendable,
+              const ParseOptions& options, Module& module);
+
+  // Now and then gives the memory of expendable text before the last
+  // instruction read back to the system.
+  void ReleaseEarlierLines();
 
   // Takes constant time on average if `where` seldom moves back.
   SourcePosition PositionAt(const char* where);
@@ -42,13 +47,13 @@ class ReadContext {
   TextMap<Sharding> shardings;
   TextMap<const Metadata*> metadata;
   TextMap<const Attributes*> attributes;
-  std::deque<std::string> attribute_keys;  // What `attributes` points into.
   int64_t spare_bytes = kMaxImpliedBytes;
   int nesting = 0;  // Of instructions and computations written inline.
 
  private:
   const ParseOptions& options_;
   std::set<std::string> warned_;
+  char* unreleased_;
   const char* line_start_;
   const char* line_end_;
   uint32_t line_ = 1;

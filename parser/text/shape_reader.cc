@@ -111,7 +111,7 @@ Shape ShapeReader::ReadNested(int depth) {
     return *known;
   }
   const Shape shape = ReadLeaf(depth, /*values_follow=*/false);
-  if (in_.at() == stop && in_.ok()) known_.Insert(spelling, shape);
+  if (in_.at() == stop && in_.ok()) known_.InsertCopy(spelling, shape);
   return shape;
 }
 

@@ -8,6 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <forward_list>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -45,6 +47,7 @@ class TextMap {
   void Clear() {
     slots_.assign(kFirstSize, Slot());
     count_ = 0;
+    copies_.clear();
   }
 
   // Null if it is absent.
@@ -62,6 +65,11 @@ class TextMap {
     slot = {key.data(), static_cast<uint32_t>(key.size()), hash, value};
     ++count_;
     return true;
+  }
+
+  // For a key that will not outlive the table.
+  void InsertCopy(absl::string_view key, Value value) {
+    if (!Insert(copies_.emplace_front(key), value)) copies_.pop_front();
   }
 
  private:
@@ -99,6 +107,7 @@ class TextMap {
 
   std::vector<Slot> slots_;
   size_t count_ = 0;
+  std::forward_list<std::string> copies_;
 };
 
 }  // namespace hoist::text

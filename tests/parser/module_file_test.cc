@@ -2,6 +2,7 @@
 
 #include "hoist/parser/io/module_file.h"
 
+#include <filesystem>
 #include <string>
 #include <utility>
 #include <vector>
@@ -129,6 +130,10 @@ TEST(ModuleFileTest, NamesWhatIsNotHlo) {
            {"Dear all,\n", "not HLO"},
            {"HloModule m\n// caf\xe9\n", ":2:7: error: this is not UTF-8"},
            {std::string("H\0l\0o\0", 6), "not UTF-8"},
+           {"\x1f\x8b\x08", "gzip"},
+           {absl::StrReplaceAll("'" + ModuleText() + "'", {{"\n", "\\n"}}),
+            "line ends are escaped"},
+           {absl::StrReplaceAll(ModuleText(), {{">", "&gt;"}}), "HTML"},
            {"module @jit_f {\n  func.func @main() {\n", "StableHLO"},
            {"ML\xefR\x0d", "StableHLO"},
            {"## BEGIN_GRAPH\nIR {\n  %0 = f32[] prim::Constant()\n}\n",
@@ -158,6 +163,56 @@ TEST(ModuleFileTest, ChoosesInADumpFolder) {
   EXPECT_TRUE(Says(load("0001"), " abs("));
   EXPECT_TRUE(Says(load("jit_f.after_optimizations"), " negate("));
   EXPECT_TRUE(Says(load("jit_h"), "no module here is named"));
+}
+
+// Each kind of spelling that the reader remembers recurs far from its first
+// use.
+std::string LargeModuleText(absl::string_view last) {
+  std::string text = absl::StrReplaceAll(ModuleText(), {{"ENTRY ", ""}}) +
+                     "ENTRY main {\n  p = f32[] parameter(0)\n";
+  for (int i = 0; i < 6000; ++i) {
+    absl::StrAppend(
+        &text, "  v", i,
+        " = f32[] call(p), to_apply=f, sharding={replicated}, metadata={",
+        i % 2 == 0 ? "" : "  ", "op_name=\"", i % 2999, "\"}\n");
+  }
+  return absl::StrCat(text, last, "\n}\n");
+}
+
+TEST(ModuleFileTest, DroppingTheSourceChangesNothingElse) {
+  const auto folder = *ScratchFolder::Create();
+  const std::string path = folder->path() + "/m.hlo";
+  const std::string good =
+      LargeModuleText("  r = f32[] add(v0, v1), novel=\n\n f");
+  for (const auto& [text, is_dropped] :
+       std::vector<std::pair<std::string, bool>>{
+           {good, true},
+           {absl::StrReplaceAll(good, {{"\n", "\r\n"}}), true},
+           {LargeModuleText("  r = f32[] call(v0), to_apply={\n x = f32[] "
+                            "parameter(0)\n}, novel=1"),
+            true},
+           {good + "Done.\n", false},
+           {good + ModuleText("other"), false},
+           {LargeModuleText("  v0 = f32[] negate(p)"), false},
+           {LargeModuleText("  r = f32[] negate(q)"), false}}) {
+    ASSERT_OK(WriteFile(path, text));
+    std::vector<std::string> expected_warnings;
+    std::vector<std::string> warnings;
+    const auto kept = LoadModule(path, {.warnings = &expected_warnings});
+    const auto dropped =
+        LoadModule(path, {.warnings = &warnings, .keep_source = false});
+    EXPECT_TRUE(Outcome(dropped) == Outcome(kept))
+        << Outcome(dropped).substr(0, 200);
+    EXPECT_EQ(warnings, expected_warnings);
+    ASSERT_EQ(dropped.ok() && dropped->source.empty(), is_dropped);
+    if (!is_dropped) continue;
+    EXPECT_EQ(warnings.size(), 1);
+    EXPECT_EQ(dropped->module.entry().root().position().line,
+              kept->module.entry().root().position().line);
+    EXPECT_TRUE(dropped->reread_source() == kept->source);
+    std::filesystem::last_write_time(path, {});
+    EXPECT_EQ(dropped->reread_source(), "");
+  }
 }
 
 TEST(ModuleFileTest, RealFilesThatAreNotModulesSayWhy) {

@@ -72,6 +72,8 @@ absl::Status Run(const CommandLine& line, const PassRegistry& registry,
         RunJob(job, load, number, *line.stage, *output);
     if (summary.ok())
       absl::StrAppend(&summaries, *summary, flags.timing ? Timings(job) : "");
+    if (!summary.ok() && job.input.reread_source)
+      job.input.source = job.input.reread_source();
     return WithSourceLine(summary.status(), job.input.source);
   };
 

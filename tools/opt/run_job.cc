@@ -40,7 +40,8 @@ absl::Status Load(Job& job, Loader load) {
     std::vector<std::string> warnings;
     HOIST_ASSIGN_OR_RETURN(job.input, load({.format = flags.format,
                                             .module_name = flags.module_name,
-                                            .warnings = &warnings}));
+                                            .warnings = &warnings,
+                                            .keep_source = false}));
     ShowWarnings(job, warnings);
   }
   job.AddTime("parse", watch.milliseconds());
