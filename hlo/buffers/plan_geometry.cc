@@ -29,6 +29,11 @@ absl::Status Fault(const Module& module, const BufferPlan& plan, int32_t buffer,
       absl::StrCat(DescribeBuffer(module, plan, buffer), " ", what));
 }
 
+bool IsGiven(const PlannedBuffer& buffer) {
+  return buffer.kind == BufferKind::kParameter ||
+         buffer.kind == BufferKind::kConstant;
+}
+
 absl::Status CheckArena(const Module& module, const BufferPlan& plan,
                         const Arena& arena) {
   std::vector<std::tuple<int32_t, bool, int32_t>> events;  // Ends sort first.
@@ -39,8 +44,10 @@ absl::Status CheckArena(const Module& module, const BufferPlan& plan,
         buffer.offset % plan.alignment != 0) {
       return Fault(module, plan, b, "is misaligned or outside its arena");
     }
-    if (buffer.start == buffer.end) continue;
-    events.emplace_back(buffer.start, true, b);
+    // Even one that nothing reads is filled before the first step.
+    const int32_t start = IsGiven(buffer) ? -1 : buffer.start;
+    if (start == buffer.end) continue;
+    events.emplace_back(start, true, b);
     events.emplace_back(buffer.end, false, b);
   }
   std::sort(events.begin(), events.end());
@@ -147,10 +154,8 @@ absl::Status CheckSignature(const Module& module, const BufferPlan& plan) {
   const auto steps = static_cast<int32_t>(plan.steps.size());
   for (int32_t b = 0; b < std::ssize(plan.buffers); ++b) {
     const PlannedBuffer& buffer = plan.buffers[b];
-    const bool given = buffer.kind == BufferKind::kParameter ||
-                       buffer.kind == BufferKind::kConstant;
-    if (given &&
-        (buffer.start != 0 || buffer.end < (buffer.donated ? 1 : steps))) {
+    if (IsGiven(buffer) &&
+        (buffer.start != 0 || (!buffer.donated && buffer.end != steps))) {
       return Fault(module, plan, b,
                    "must live from the start, and unless donated to the end");
     }

@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
+#include "hoist/hlo/buffers/plan_leaves.h"
 #include "hoist/hlo/literal.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/op_attributes.h"
@@ -104,25 +105,25 @@ bool SameWindow(Instr a, Instr b) {
 }
 
 // Follows an array through a fused computation for as long as each element of
-// what it flows into depends only on the one at the same place in memory.
+// what it flows into depends on just one of its own.
 class PositionalFlow {
  public:
-  // The leaves of the root that it reaches. Nothing if it is read in any other
-  // way.
+  // The leaves of the root that it reaches, each element at the place in memory
+  // that it came from. Nothing if it is read in any other way.
   static std::optional<std::vector<int64_t>> Of(Instr parameter, int64_t leaf) {
     PositionalFlow flow;
     std::vector<int64_t> results;
-    flow.Reach({parameter, leaf}, Instr());
+    flow.Reach({parameter, leaf}, {LeafShape(parameter.shape(), leaf)});
     while (!flow.pending_.empty()) {
-      const Leaf from = flow.pending_.back();
+      const auto [instr, at] = flow.pending_.back();
       flow.pending_.pop_back();
-      const Instr window = flow.windows_[from];
-      if (from.first.is_root()) {
-        if (window) return std::nullopt;
-        results.push_back(from.second);
+      const Path path = flow.paths_[{instr, at}];
+      if (instr.is_root()) {
+        if (!IsUnmoved(path, LeafShape(instr.shape(), at))) return std::nullopt;
+        results.push_back(at);
       }
-      for (const Use use : from.first.uses()) {
-        if (!flow.Follow(use, from.second, window)) return std::nullopt;
+      for (const Use use : instr.uses()) {
+        if (!flow.Follow(use, at, path)) return std::nullopt;
       }
     }
     return results;
@@ -131,56 +132,71 @@ class PositionalFlow {
  private:
   using Leaf = std::pair<Instr, int64_t>;
 
-  bool Reach(Leaf leaf, Instr window) {
-    const auto [known, is_new] = windows_.try_emplace(leaf, window);
-    if (is_new) pending_.push_back(leaf);
-    return SameWindow(known->second, window);
+  // Values inside a fusion are never stored, so only a bitcast heeds layouts.
+  struct Path {
+    Shape order;  // Element i, counted row by row, came from where this has it.
+    Instr window;  // The slice that it has been through, if any.
+  };
+
+  static bool IsUnmoved(Path path, Shape stored) {
+    return !path.window && SameOrder(path.order, stored);
   }
 
-  bool Follow(Use use, int64_t leaf, Instr window) {
+  bool Reach(Leaf leaf, Path path) {
+    const auto [known, is_new] = paths_.try_emplace(leaf, path);
+    if (is_new) pending_.push_back(leaf);
+    return is_new || (SameWindow(known->second.window, path.window) &&
+                      SameOrder(known->second.order, path.order));
+  }
+
+  bool Follow(Use use, int64_t leaf, Path path) {
     const Instr user = use.user;
     const Shape shape = user.operand(use.operand).shape();
     if (user.is(Opcode::kTuple)) {
       return Reach({user, user.shape().first_leaf_of(use.operand) + leaf},
-                   window);
+                   path);
+    }
+    if (user.is(Opcode::kBitcast) && !path.window) {
+      return IsUnmoved(path, shape) && Reach({user, 0}, {user.shape()});
     }
     if (const std::optional<int64_t> first = FirstForwardedLeaf(user)) {
       return !LeafRange{*first, user.shape().leaf_count()}.contains(leaf) ||
-             Reach({user, leaf - *first}, window);
+             Reach({user, leaf - *first}, path);
     }
     if (MapsElementToElement(user)) {
-      // Layouts inside a fusion bind only where the op is there to change them.
-      const bool moves = user.is(Opcode::kCopy) || user.is(Opcode::kReshape);
-      return (moves ? SameOrder(shape, user.shape())
-                    : shape.dims() == user.shape().dims()) &&
-             Reach({user, 0}, window);
+      return shape.element_count() == user.shape().element_count() &&
+             Reach({user, 0}, path);
     }
     if (user.is(Opcode::kDynamicUpdateSlice) && use.operand == 1) {
-      const bool whole = shape.dims() == user.shape().dims();
-      return (window ? SameWindow(window, user) : whole) &&
-             Reach({user, 0}, Instr());
+      const bool fits = path.window ? SameWindow(path.window, user)
+                                    : shape.dims() == user.shape().dims();
+      return fits && Reach({user, 0}, {path.order});
     }
-    if (window) return false;
+    if (path.window) return false;
     if (user.is(Opcode::kDynamicSlice) || user.is(Opcode::kSlice)) {
-      return use.operand == 0 && Reach({user, 0}, user);
+      return use.operand == 0 && Reach({user, 0}, {path.order, user});
     }
-    std::optional<std::vector<int64_t>> leaves;
-    if (user.is(Opcode::kFusion)) {
-      leaves = Of(user.callee().parameter(use.operand), leaf);
-    }
+    return FollowInPlace(use, leaf, path);
+  }
+
+  bool FollowInPlace(Use use, int64_t leaf, Path path) {
+    const Instr user = use.user;
     const SharingRule rule(user);
     for (const SharingRule::Pair& pair : rule.required()) {
-      if (pair.operand == use.operand && pair.operand_leaf == leaf)
-        leaves = {pair.leaf};
+      if (pair.operand == use.operand && pair.operand_leaf == leaf) {
+        return Reach({user, pair.leaf}, path);
+      }
     }
-    return leaves &&
+    if (!user.is(Opcode::kFusion)) return false;
+    const Instr parameter = user.callee().parameter(use.operand);
+    const std::optional<std::vector<int64_t>> leaves = Of(parameter, leaf);
+    return leaves && IsUnmoved(path, LeafShape(parameter.shape(), leaf)) &&
            std::all_of(leaves->begin(), leaves->end(), [&](int64_t to) {
-             return Reach({user, to}, Instr());
+             return Reach({user, to}, {LeafShape(user.shape(), to)});
            });
   }
 
-  // For each leaf reached, the slice that has shifted it, if any.
-  absl::flat_hash_map<Leaf, Instr> windows_;
+  absl::flat_hash_map<Leaf, Path> paths_;
   std::vector<Leaf> pending_;
 };
 
