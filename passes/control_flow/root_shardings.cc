@@ -56,11 +56,53 @@ void Shield(Editor& editor, Instr root) {
       elements.push_back(builder.GetTupleElement(root, i));
     }
     shield = builder.Tuple(elements);
+  } else if (root.shape().is_array()) {
+    shield = builder.Unary(Opcode::kCopy, root);
   } else {
     shield = builder.GetTupleElement(builder.Tuple({root}), 0);
   }
   editor.SetSharding(shield, {});
   editor.SetRoot(shield);
+}
+
+bool ShieldRoots(Editor& editor, Instr caller) {
+  const Sharding required = RequiredBy(caller);
+  if (!required) return false;
+  bool changed = false;
+  const int count = caller.is(Opcode::kWhile) ? 1 : caller.callee_count();
+  for (int i = 0; i < count; ++i) {
+    const Instr root = caller.callee(i).root();
+    if (!root.sharding() || root.sharding() == required) continue;
+    Shield(editor, root);
+    changed = true;
+  }
+  return changed;
+}
+
+// The sharding of the array in a root `tuple` that holds nothing else.
+Sharding OfLoneResult(Computation branch) {
+  const Instr root = branch.root();
+  return root.is(Opcode::kTuple) && root.operand_count() == 1 &&
+                 root.operand(0).shape().is_array()
+             ? root.operand(0).sharding()
+             : Sharding();
+}
+
+// XLA's pipeline unwraps a lone result and then holds it to the rule for roots.
+bool ShieldLoneResults(Editor& editor, Instr conditional) {
+  Sharding required = conditional.sharding().ElementOf(conditional.shape(), 0);
+  bool changed = false;
+  for (Computation branch : conditional.callees()) {
+    const Sharding own = OfLoneResult(branch);
+    if (!required) required = own;
+    if (!own || own == required) continue;
+    const Instr copy =
+        Builder(editor, branch).Unary(Opcode::kCopy, branch.root().operand(0));
+    editor.SetSharding(copy, {});
+    editor.SetOperand(branch.root(), 0, copy);
+    changed = true;
+  }
+  return changed;
 }
 
 }  // namespace
@@ -84,19 +126,13 @@ bool ShieldConflictingRoots(Module& module) {
   absl::flat_hash_set<Instr> seen;
   bool changed = false;
   for (Computation computation : module.computations()) {
-    if (!computation.root().sharding()) continue;
+    if (!computation.root().sharding() && !OfLoneResult(computation)) continue;
     for (Instr caller : computation.callers()) {
       const bool is_loop = caller.is(Opcode::kWhile);
       if (!is_loop && !caller.is(Opcode::kConditional)) continue;
       if (!seen.insert(caller).second) continue;
-      const Sharding required = RequiredBy(caller);
-      for (int i = 0; i < (is_loop ? 1 : caller.callee_count()); ++i) {
-        const Instr root = caller.callee(i).root();
-        if (!required || !root.sharding() || root.sharding() == required)
-          continue;
-        Shield(editor, root);
-        changed = true;
-      }
+      changed |= ShieldRoots(editor, caller);
+      if (!is_loop) changed |= ShieldLoneResults(editor, caller);
     }
   }
   return changed;

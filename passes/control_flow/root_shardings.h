@@ -16,8 +16,9 @@ namespace hoist {
 void AgreeOnResultShardings(Editor& editor, Instr conditional);
 
 // Puts a new root without a sharding over each root that is at odds with its
-// caller or siblings. Call it last, since clean-up takes such roots away again.
-// Returns whether there were any.
+// caller or siblings, and an unsharded copy over such a result in a one-element
+// root tuple, which XLA unwraps. Call it last, since clean-up takes such roots
+// away again. Returns whether there were any.
 bool ShieldConflictingRoots(Module& module);
 
 }  // namespace hoist

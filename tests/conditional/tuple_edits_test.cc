@@ -69,9 +69,20 @@ TEST(ConditionalEdits, ShieldsARootThatConflicts) {
   Module module = VerifiedModule(kSharded);
   EXPECT_TRUE(ShieldConflictingRoots(module));
   const Instr root = module.FindComputation("right").root();
-  EXPECT_TRUE(LooksLike(root, "gte(tuple(abs))"));
+  EXPECT_TRUE(LooksLike(root, "copy(abs)"));
   EXPECT_FALSE(root.sharding());
   EXPECT_FALSE(ShieldConflictingRoots(module));
+}
+
+TEST(ConditionalEdits, ShieldsALoneResultThatConflicts) {
+  Module module = VerifiedModule(kSharded);
+  Editor editor(module);
+  WrapResult(editor, module.FindInstruction("c"));
+  EXPECT_TRUE(ShieldConflictingRoots(module));
+  EXPECT_TRUE(
+      LooksLike(module.FindComputation("left").root(), "tuple(negate)"));
+  EXPECT_TRUE(
+      LooksLike(module.FindComputation("right").root(), "tuple(copy(abs))"));
 }
 
 }  // namespace
