@@ -125,10 +125,11 @@ bool SamePlaces(Shape a, Shape b) {
 
 // Inside a fusion: whether result element n depends on operand element n alone.
 bool KeepsElementOrder(Instr instr) {
-  if (instr.is(Opcode::kBitcast)) {
+  if (instr.is(Opcode::kBitcast) || instr.is(Opcode::kReshape) ||
+      instr.is(Opcode::kCopy)) {
     return SamePlaces(instr.shape(), instr.operand(0).shape());
   }
-  return instr.is_elementwise() || instr.is(Opcode::kReshape);
+  return instr.is_elementwise();
 }
 
 void FindFusionSharing(Instr fusion, std::vector<Sharing>& sharing) {
@@ -282,8 +283,11 @@ std::vector<Overwrite> OverwritesOf(Instr instr) {
       return overwrites;
   }
   std::ranges::stable_sort(overwrites, {}, &Overwrite::leaf);
-  const auto repeats = std::ranges::unique(overwrites, {}, &Overwrite::leaf);
-  overwrites.erase(repeats.begin(), repeats.end());
+  const auto same_leaf = [](Overwrite a, Overwrite b) {
+    return a.leaf == b.leaf;
+  };
+  overwrites.erase(std::unique(overwrites.begin(), overwrites.end(), same_leaf),
+                   overwrites.end());
   if (overwrites.size() < 2) return overwrites;
   absl::flat_hash_set<std::pair<int32_t, int32_t>> targets;
   std::erase_if(overwrites, [&](const Overwrite& overwrite) {

@@ -15,6 +15,7 @@ hoist_library(
         "//hlo/analysis",
         "//passes",
         "//passes/memory/packing",
+        "//passes/rewrite",
         "//passes/simplify",
     ],
 )

@@ -189,7 +189,7 @@ bool CopyEditor::AddMissingEdges(absl::Span<const Instr> order, State& state) {
   }
   std::ranges::sort(needed, {},
                     [](const auto& e) { return std::pair(e.second, e.first); });
-  needed.erase(std::ranges::unique(needed).begin(), needed.end());
+  needed.erase(std::unique(needed.begin(), needed.end()), needed.end());
   DropImpliedEdges(Precedence(count, std::move(present)), needed);
   for (const auto& [earlier, later] : needed) {
     editor_.AddControlEdge(order[earlier], order[later]);

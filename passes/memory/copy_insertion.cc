@@ -282,7 +282,9 @@ class CopyInserter {
       if (home == wanted_home_.end()) continue;
       const auto operand = operand_in_home.find(home->second);
       if (operand == operand_in_home.end()) continue;
-      if (std::ranges::equal_range(leaves, result).size() > 1) {
+      const auto [first, last] =
+          std::equal_range(leaves.begin(), leaves.end(), result);
+      if (last - first > 1) {
         handover.result_in.clear();
         handover.operand_under.clear();
         return;

@@ -76,7 +76,9 @@ class LifetimeFinder {
            .leaf = dataflow_.value(id).leaf,
            .size = footprint.size,
            .memory_space = footprint.memory_space,
-           .start = step_count() - 1});
+           .start = step_count() - 1,
+           // A parameter that nobody reads is loaded all the same.
+           .end = 1});
     }
     // A parameter's step may come anywhere, even after its buffer has been
     // reused.
@@ -169,7 +171,9 @@ class LifetimeFinder {
           earlier.memory_space != later.memory_space) {
         continue;
       }
-      if (earlier.end == later.start + 1 && earlier.size == later.size)
+      // Its last reader makes the output, and takes it over.
+      if (later.start > 0 && earlier.end == later.start + 1 &&
+          earlier.size == later.size)
         continue;
       absorbed_by_[output] = parameter;
       earlier.end = later.end;
@@ -222,16 +226,11 @@ class LifetimeFinder {
       if (buffer.kind == BufferKind::kTemporary)
         buffer.kind = BufferKind::kOutput;
     }
-    for (int32_t index = 0; index < count(); ++index) {
-      PlannedBuffer& buffer = plan_.buffers[index];
+    for (PlannedBuffer& buffer : plan_.buffers) {
       if (buffer.kind != BufferKind::kParameter &&
           buffer.kind != BufferKind::kConstant)
         continue;
-      // Even a donor that nobody reads is loaded, and needs room of its own for
-      // that.
       if (!buffer.donated) buffer.end = step_count();
-      if (aliased_output_[index] == kNoBuffer)
-        buffer.end = std::max(buffer.end, 1);
       buffer.start = 0;
     }
   }

@@ -17,6 +17,7 @@
 #include "hoist/passes/memory/rematerialization.h"
 #include "hoist/passes/memory/scheduler.h"
 #include "hoist/passes/pass.h"
+#include "hoist/passes/rewrite/schedule_policy.h"
 #include "hoist/support/byte_size.h"
 #include "hoist/support/status_macros.h"
 
@@ -57,8 +58,9 @@ absl::StatusOr<bool> RunRematerialization(Module& module,
         "there is no limit to meet: give --memory-limit or {limit=SIZE}");
     return false;
   }
+  const bool for_xla = context.options().flag("guard") && !IsFinished(module);
   HOIST_ASSIGN_OR_RETURN(const RematerializationResult result,
-                         Rematerialize(module, options));
+                         Rematerialize(module, options, for_xla));
   if (!result.changed) return false;
   context.Count("recomputed instructions", result.added_instructions);
   context.Note(absl::StrFormat(
@@ -94,15 +96,19 @@ std::vector<PassInfo> MemoryPasses() {
              .validate = CheckEffort}}},
       {.name = "rematerialization",
        .summary = "Recomputes what is cheapest per byte until the module fits "
-                  "the memory limit, or "
-                  "fails. In an unscheduled module an opt-barrier guards each "
-                  "recomputation from XLA's CSE.",
+                  "the memory limit, or fails.",
        .run = RunRematerialization,
-       .options = {{.name = "limit",
-                    .type = OptionInfo::kBytes,
-                    .default_value = "0",
-                    .summary =
-                        "The most total bytes; 0 takes --memory-limit."}}},
+       .options =
+           {{.name = "limit",
+             .type = OptionInfo::kBytes,
+             .default_value = "0",
+             .summary = "The most total bytes; 0 takes --memory-limit."},
+            {.name = "guard",
+             .type = OptionInfo::kBool,
+             .default_value = "true",
+             .summary =
+                 "Guard each recomputation from XLA's CSE with an opt-barrier, "
+                 "unless the module is scheduled and fused."}}},
   };
 }
 

@@ -22,6 +22,8 @@ namespace {
 
 constexpr size_t kMostSteps = 32;
 constexpr int kMostOperands = 64;
+// Each value that a user holds costs a walk over all of them.
+constexpr int kWidestUser = 4096;
 
 struct Candidate {
   Recomputation work;
@@ -116,6 +118,7 @@ class Chooser {
     }
     Recomputation work = {.steps = {instr}};
     for (const Instr user : instr.users()) {
+      if (user.operand_count() > kWidestUser) return std::nullopt;
       if (dataflow_.PositionOf(user) <= peak_) continue;
       if (user.pinned()) return std::nullopt;
       work.late_users.push_back(user);
@@ -143,6 +146,7 @@ class Chooser {
           continue;
         }
         const absl::Span<const ValueId> held = dataflow_.ValuesAt(user);
+        if (held.size() > kWidestUser) return true;
         if (std::ranges::find(held, id) != held.end()) views.push_back(user);
       }
     }

@@ -11,7 +11,9 @@
 #include "hoist/hlo/analysis/effects.h"
 #include "hoist/hlo/builder.h"
 #include "hoist/hlo/editor.h"
+#include "hoist/hlo/element_type.h"
 #include "hoist/hlo/module.h"
+#include "hoist/hlo/op_attributes.h"
 #include "hoist/passes/memory/recompute_choice.h"
 
 namespace hoist::memory {
@@ -47,9 +49,9 @@ Instr AnchorOf(const Recomputation& work,
 
 // Passes the inputs and the anchor through a barrier. Constants stay outside,
 // where XLA can fold them.
-void Guard(Editor& editor, const Recomputation& work, Instr anchor,
-           absl::flat_hash_map<Instr, Instr>& again,
-           std::vector<Instr>& added) {
+void AddBarrier(Editor& editor, const Recomputation& work, Instr anchor,
+                absl::flat_hash_map<Instr, Instr>& again,
+                std::vector<Instr>& added) {
   std::vector<Instr> held = work.inputs;
   const auto is_constant = [](Instr instr) {
     return instr.is(Opcode::kConstant);
@@ -68,6 +70,36 @@ void Guard(Editor& editor, const Recomputation& work, Instr anchor,
   // XLA drops an element of a barrier that nothing reads.
   if (anchor)
     ReplaceOperand(editor, work.late_users.front(), anchor, added.back());
+}
+
+// For each instruction, the float array before it that has the longest line of
+// ancestors: no scheduler can run that early.
+absl::flat_hash_map<Instr, Instr> DeepestBefore(absl::Span<const Instr> order) {
+  absl::flat_hash_map<Instr, int> depths;
+  absl::flat_hash_map<Instr, Instr> found;
+  Instr deepest;
+  for (const Instr instr : order) {
+    found[instr] = deepest;
+    int depth = 0;
+    for (const Instr operand : instr.operands())
+      depth = std::max(depth, depths[operand] + 1);
+    depths[instr] = depth;
+    const Shape shape = instr.shape();
+    if (shape.element_count() > 0 && shape.is_static() &&
+        IsFloat(shape.type()) && (!deepest || depth >= depths[deepest])) {
+      deepest = instr;
+    }
+  }
+  return found;
+}
+
+// Ends in a predicate that is known only once `source` is.
+std::vector<Instr> PredicateOn(Editor& editor, Instr source) {
+  Builder builder(editor, source.parent());
+  const std::vector<SliceDim> first(source.shape().rank(), {.limit = 1});
+  const Instr corner = builder.Slice(source, first);
+  const Instr element = builder.Reshape(corner, {});
+  return {corner, element, builder.Compare("EQ", element, element)};
 }
 
 }  // namespace
@@ -98,7 +130,7 @@ void SinkViews(Module& module, Computation computation) {
 }
 
 void Recompute(Module& module, Computation computation,
-               absl::Span<const Recomputation> chosen, bool guard) {
+               absl::Span<const Recomputation> chosen, Guard guard) {
   Editor editor(module);
   const std::vector<Instr> given = computation.instructions();
   absl::flat_hash_map<Instr, int> positions;
@@ -111,11 +143,26 @@ void Recompute(Module& module, Computation computation,
     for (const Instr step : work.steps)
       operands_of[step] = step.operands().ToVector();
   }
+  absl::flat_hash_map<Instr, Instr> deepest_before;
+  if (guard == Guard::kBarrierAndSelect) deepest_before = DeepestBefore(given);
   absl::flat_hash_map<Instr, std::vector<Instr>> added_before;
+  absl::flat_hash_map<Instr, std::vector<Instr>> added_after;
   for (const Recomputation& work : chosen) {
     std::vector<Instr>& added = added_before[work.late_users.front()];
     absl::flat_hash_map<Instr, Instr> again;
-    if (guard) Guard(editor, work, AnchorOf(work, positions), again, added);
+    if (guard != Guard::kNone)
+      AddBarrier(editor, work, AnchorOf(work, positions), again, added);
+    if (const Instr late = deepest_before[work.late_users.front()];
+        late && !again.empty()) {
+      const Instr input = std::ranges::max(work.inputs, {}, [&](Instr i) {
+        return again.contains(i) ? i.shape().byte_size() : -1;
+      });
+      std::vector<Instr>& predicate = added_after[late];
+      if (predicate.empty()) predicate = PredicateOn(editor, late);
+      added.push_back(Builder(editor, computation)
+                          .Select(predicate.back(), again[input], input));
+      again[input] = added.back();
+    }
     for (const Instr step : work.steps) {
       std::vector<Instr> operands = operands_of[step];
       for (Instr& operand : operands) {
@@ -135,6 +182,10 @@ void Recompute(Module& module, Computation computation,
       order.insert(order.end(), added->second.begin(), added->second.end());
     }
     order.push_back(instr);
+    if (const auto added = added_after.find(instr);
+        added != added_after.end()) {
+      order.insert(order.end(), added->second.begin(), added->second.end());
+    }
   }
   editor.SetOrder(computation, order);
   Effects effects(module);

@@ -3,6 +3,8 @@
 #ifndef HOIST_PASSES_MEMORY_RECOMPUTE_EDITS_H_
 #define HOIST_PASSES_MEMORY_RECOMPUTE_EDITS_H_
 
+#include <cstdint>
+
 #include "absl/types/span.h"
 #include "hoist/hlo/module.h"
 #include "hoist/passes/memory/recompute_choice.h"
@@ -14,11 +16,22 @@ namespace hoist::memory {
 // too.
 void SinkViews(Module& module, Computation computation);
 
+// What keeps XLA's compiler from undoing a recomputation.
+enum class Guard : uint8_t {
+  kNone,
+  // The steps' inputs pass through an opt-barrier, so that XLA neither merges
+  // the steps with their originals nor runs them early.
+  kBarrier,
+  // XLA's CPU compiler drops barriers before it fuses and schedules. So the
+  // largest input is also selected from its two equal copies, by a value that
+  // is made late.
+  kBarrierAndSelect,
+};
+
 // Adds the steps, points the late users at them and removes what that leaves
-// dead. With `guard`, the steps' inputs pass through an opt-barrier, so that
-// XLA neither merges the steps with their originals nor runs them early.
+// dead.
 void Recompute(Module& module, Computation computation,
-               absl::Span<const Recomputation> chosen, bool guard);
+               absl::Span<const Recomputation> chosen, Guard guard);
 
 }  // namespace hoist::memory
 

@@ -14,6 +14,7 @@
 #include "hoist/cost_model/chip.h"
 #include "hoist/cost_model/cost_model.h"
 #include "hoist/hlo/analysis/dataflow.h"
+#include "hoist/hlo/analysis/placement.h"
 #include "hoist/hlo/buffer_plan.h"
 #include "hoist/hlo/dense_map.h"
 #include "hoist/hlo/module.h"
@@ -103,7 +104,7 @@ class Round {
 
   // Works inwards along the callees that run at the peak. Returns whether it
   // edited.
-  bool Lower(int64_t excess, bool guard) {
+  bool Lower(int64_t excess, Guard guard) {
     CostModel costs(module_, &DefaultChip());
     std::vector<std::pair<Computation, std::vector<Recomputation>>> edits;
     for (Computation at = module_.entry(); at && excess > 0;) {
@@ -138,10 +139,18 @@ class Round {
   OrderProblem problem_;  // The latest.
 };
 
+Guard GuardFor(const Module& module, const MemoryOptions& options) {
+  // A TPU keeps barriers, and a look at one element of a sharded array is a
+  // collective.
+  return options.padded || AwaitsPartitioning(module)
+             ? Guard::kBarrier
+             : Guard::kBarrierAndSelect;
+}
+
 // Edits a scheduled module until it fits, and gives its plan; or else the best
 // plan.
 absl::StatusOr<Planned> Shrink(Module& module, Planned best,
-                               const MemoryOptions& options, bool guard) {
+                               const MemoryOptions& options, Guard guard) {
   const MemoryTotals totals = best.plan.arenas.front().totals;
   const int64_t most_instructions = kMostGrowth * module.instruction_count();
   for (const Computation computation : TimelineComputations(module))
@@ -187,11 +196,12 @@ absl::StatusOr<Planned> Shrink(Module& module, Planned best,
 }  // namespace memory
 
 absl::StatusOr<RematerializationResult> Rematerialize(
-    Module& module, const MemoryOptions& options) {
-  const bool for_xla = !module.is_scheduled();
+    Module& module, const MemoryOptions& options, bool for_xla) {
+  const bool was_scheduled = module.is_scheduled();
   Module edited = module;
   HOIST_RETURN_IF_ERROR(FlattenCallGraph(edited).status());
-  if (for_xla) HOIST_RETURN_IF_ERROR(ScheduleModule(edited, options).status());
+  if (!was_scheduled)
+    HOIST_RETURN_IF_ERROR(ScheduleModule(edited, options).status());
   HOIST_ASSIGN_OR_RETURN(memory::Planned planned,
                          memory::PlanCopy(edited, options));
   RematerializationResult result = {.bytes_before = planned.total(),
@@ -202,7 +212,9 @@ absl::StatusOr<RematerializationResult> Rematerialize(
   const int64_t instructions = edited.instruction_count();
   result.original_flops = CostModel(edited).OfModule().flops;
   HOIST_ASSIGN_OR_RETURN(
-      planned, memory::Shrink(edited, std::move(planned), options, for_xla));
+      planned, memory::Shrink(edited, std::move(planned), options,
+                              for_xla ? memory::GuardFor(module, options)
+                                      : memory::Guard::kNone));
   if (planned.total() > options.memory_limit) {
     return memory::DoesNotFit(planned, options.memory_limit);
   }
@@ -212,8 +224,8 @@ absl::StatusOr<RematerializationResult> Rematerialize(
       std::max<int64_t>(0, edited.instruction_count() - instructions);
   result.added_flops =
       std::max(0.0, CostModel(edited).OfModule().flops - result.original_flops);
-  module = std::move(for_xla ? edited : planned.module);
-  if (for_xla) module.mutable_config().is_scheduled = false;
+  module = std::move(was_scheduled ? planned.module : edited);
+  if (!was_scheduled) module.mutable_config().is_scheduled = false;
   return result;
 }
 

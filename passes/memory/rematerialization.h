@@ -26,12 +26,11 @@ struct RematerializationResult {
 // naming the best total and the largest buffers, and leaves the module as it
 // was.
 //
-// A scheduled module stays so, and gets any copies that it lacks. An
-// unscheduled one is taken to be meant for XLA's compiler: it stays
-// unscheduled, and an opt-barrier keeps each recomputation from being merged
-// with its original.
+// A scheduled module stays so, and gets any copies that it lacks; an
+// unscheduled one stays unscheduled. With `for_xla`, an opt-barrier keeps XLA's
+// compiler from merging each recomputation with its original.
 absl::StatusOr<RematerializationResult> Rematerialize(
-    Module& module, const MemoryOptions& options);
+    Module& module, const MemoryOptions& options, bool for_xla = false);
 
 }  // namespace hoist
 

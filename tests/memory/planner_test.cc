@@ -85,6 +85,18 @@ TEST(Scheduler, KeepsTheReadersThatAScheduleAloneHeldBack) {
   }
 }
 
+TEST(Scheduler, NeverNeedsMoreThanTheOrderThatCameIn) {
+  for (int64_t seed = 0; seed < CaseCount(300); ++seed) {
+    Module module = RandomModule(seed);
+    module.mutable_config().is_scheduled = true;
+    const int64_t before =
+        PlanMemory(module).value().arenas[0].totals.total_bytes;
+    ASSERT_OK(ScheduleModule(module)) << seed;
+    ASSERT_LE(PlanMemory(module).value().arenas[0].totals.total_bytes, before)
+        << seed;
+  }
+}
+
 TEST(Planner, ChangesNothingTheSecondTime) {
   for (int64_t seed = 0; seed < CaseCount(500); ++seed) {
     Module module = RandomModule(seed);
@@ -103,7 +115,8 @@ TEST(Rematerialization, FitsOrLeavesTheModuleAlone) {
     const int64_t total =
         PlanMemory(module).value().arenas[0].totals.total_bytes;
     const std::string text = PrintModule(module);
-    const auto result = Rematerialize(module, {.memory_limit = total - 64});
+    const auto result = Rematerialize(module, {.memory_limit = total - 64},
+                                      /*for_xla=*/seed % 2 == 0);
     if (total <= 64) continue;
     if (!result.ok()) {
       ASSERT_TRUE(absl::IsResourceExhausted(result.status())) << seed;
