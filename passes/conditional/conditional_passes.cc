@@ -46,8 +46,9 @@ absl::StatusOr<CodeMotionOptions> MotionOptions(const PassOptions& given,
   HOIST_ASSIGN_OR_RETURN(options.search_config,
                          SearchConfig::Parse(given.text("search-config")));
   if (given.text("policy") == "cost") {
-    options.policy = [&chip](const Module& module) {
-      return MakeCostPolicy(module, chip);
+    options.policy = [&chip,
+                      for_xla = given.flag("for-xla")](const Module& module) {
+      return MakeCostPolicy(module, chip, for_xla);
     };
   }
   return options;
@@ -82,6 +83,7 @@ std::string Replay(const PassOptions& given, const Chip& chip,
   if (!given.flag("pursue-full")) options.emplace_back("pursue-full=false");
   if (given.text("policy") == "cost") {
     options.emplace_back("policy=cost");
+    if (given.flag("for-xla")) options.emplace_back("for-xla=true");
     // A chip from a file can be named only by giving the file again.
     const absl::StatusOr<const Chip*> builtin = FindChip(chip.name);
     if (builtin.ok() && *builtin == &chip) {
@@ -198,6 +200,11 @@ std::vector<OptionInfo> CodeMotionOptionRows() {
        .default_value = "xla",
        .summary = "Decide as XLA does, or by expected time and memory.",
        .choices = {"xla", "cost"}},
+      {.name = "for-xla",
+       .default_value = "false",
+       .summary =
+           "Under `policy=cost`, for a module that XLA will fuse: take only "
+           "clear gains, and leave narrow floats where they are rounded."},
       {.name = "chip",
        .type = OptionInfo::kText,
        .summary = "Whose costs to weigh: cpu, gpu or a TPU. By default the "

@@ -33,6 +33,13 @@ constexpr double kSpareBytes = 512;
 constexpr double kShareOfPeak = 0.1;
 constexpr double kBytesAlwaysAllowedAhead = 1 << 20;
 
+// What XLA's own fusion decisions cannot easily outweigh.
+constexpr double kBytesOfClearGain = 256 * 1024;
+
+bool IsNarrowFloat(Instr value) {
+  return IsFloat(value.shape().type()) && BitWidth(value.shape().type()) < 32;
+}
+
 double BytesOf(Instr value) {
   return static_cast<double>(value.shape().byte_size());
 }
@@ -72,8 +79,11 @@ std::vector<Instr> MembersToLeave(const Group& group, const Cut& cut) {
 
 class CostPolicy : public MotionPolicy {
  public:
-  CostPolicy(const Module& module, const Chip& chip)
-      : module_(module), chip_(chip), model_(module, &chip) {}
+  CostPolicy(const Module& module, const Chip& chip, bool for_xla)
+      : module_(module),
+        chip_(chip),
+        for_xla_(for_xla),
+        model_(module, &chip) {}
 
   Reach reach() const override { return Reach::kExtended; }
 
@@ -87,6 +97,11 @@ class CostPolicy : public MotionPolicy {
         instr.is(Opcode::kGetTupleElement) && IsPassedThrough(instr)) {
       return {false, "the whole parameter would cross in its place"};
     }
+    if (for_xla_ && instr.is_elementwise() &&
+        (IsNarrowFloat(instr) ||
+         absl::c_any_of(instr.operands().ToVector(), IsNarrowFloat))) {
+      return {false, "XLA would round it differently there"};
+    }
     return {true};
   }
 
@@ -95,7 +110,8 @@ class CostPolicy : public MotionPolicy {
     const Cut cut = BestCut(
         group, gains,
         group.direction == Direction::kAhead ? ByteLimitAhead() : kSpareBytes);
-    if (cut.seconds <= 0) {
+    if (cut.seconds <=
+        (for_xla_ ? model_.MemorySeconds(kBytesOfClearGain) : 0)) {
       return {.why = "no part of it gains more than it costs"};
     }
     const double nanoseconds = cut.seconds * 1e9;
@@ -341,6 +357,7 @@ class CostPolicy : public MotionPolicy {
 
   const Module& module_;
   const Chip& chip_;
+  bool for_xla_;
   CostModel model_;
   std::optional<double> peak_;
   Instr conditional_;
@@ -350,8 +367,8 @@ class CostPolicy : public MotionPolicy {
 }  // namespace
 
 std::unique_ptr<MotionPolicy> MakeCostPolicy(const Module& module,
-                                             const Chip& chip) {
-  return std::make_unique<CostPolicy>(module, chip);
+                                             const Chip& chip, bool for_xla) {
+  return std::make_unique<CostPolicy>(module, chip, for_xla);
 }
 
 }  // namespace hoist

@@ -14,9 +14,13 @@
 
 namespace hoist {
 
-// The module and the chip must outlive the policy.
+// The module and the chip must outlive the policy. `for_xla` is for a module
+// that XLA will fuse in ways of its own: only clear gains are taken, and a
+// narrow float is not moved to or from a place where it must be stored, since
+// XLA keeps more precision inside a fusion.
 std::unique_ptr<MotionPolicy> MakeCostPolicy(const Module& module,
-                                             const Chip& chip);
+                                             const Chip& chip,
+                                             bool for_xla = false);
 
 }  // namespace hoist
 

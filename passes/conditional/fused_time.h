@@ -6,15 +6,12 @@
 #define HOIST_PASSES_CONDITIONAL_FUSED_TIME_H_
 
 #include "hoist/cost_model/cost_model.h"
+#include "hoist/cost_model/fusibility.h"
 #include "hoist/hlo/module.h"
 
 namespace hoist {
 
-// Whether a back end can compute it inside its users, without storing it.
-bool FusesIntoUsers(Instr producer);
-// Whether it can compute its operands on the fly.
-bool FusesOperands(Instr consumer);
-// Whether the value is no root, and all its users can do that.
+// Whether the value is no root, and all its users can compute it on the fly.
 bool FeedsOnlyFusions(Instr value);
 
 // A branch must copy such a value to return it: a constant, or (part of) its

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "hoist/passes/control_flow/root_shardings.h"
 #include "hoist/passes/lazy/conditional_to_loop.h"
 #include "hoist/passes/lazy/forward_branch_results.h"
 #include "hoist/passes/lazy/select_to_conditional.h"
@@ -41,7 +42,8 @@ absl::StatusOr<bool> Optimize(Module& module, PassContext& context) {
       absl::StrCat("conditional-to-select{max-elements=",
                    TargetOf(context).elements_per_branch, "}"),
       absl::StrCat(
-          "conditional-code-motion{policy=cost",
+          "conditional-code-motion{policy=cost for-xla=",
+          options.text("for-xla"),
           chip == context.environment().chip ? "" : " chip=" + chip->name, "}"),
       options.flag("for-xla") ? absl::StrCat("conditional-to-loop", target)
                               : "",
@@ -52,6 +54,9 @@ absl::StatusOr<bool> Optimize(Module& module, PassContext& context) {
     if (by_step) HOIST_RETURN_IF_ERROR(context.Run(module, simplify).status());
     changed = changed || by_step;
   }
+  if (changed)
+    HOIST_RETURN_IF_ERROR(
+        context.Run(module, "shield-root-shardings").status());
   return changed;
 }
 
@@ -70,9 +75,9 @@ std::vector<PassInfo> LazyPasses() {
                     .summary = "As for `simplify`."},
                    {.name = "for-xla",
                     .default_value = "true",
-                    .summary =
-                        "Also make the rewrites that only work around XLA's "
-                        "copies. Hoist's own back end turns this off."}},
+                    .summary = "Work around XLA's copies, and leave alone what "
+                               "its fusion would undo or round differently. "
+                               "Hoist's own back end turns this off."}},
        .rounds_under = "fast-math",
        .is_pipeline = true},
       ForTarget("sink-into-branches",
@@ -89,6 +94,14 @@ std::vector<PassInfo> LazyPasses() {
                 "Runs branches as loops of zero or one trip where that keeps "
                 "XLA from copying the state that a branch passes through.",
                 ConditionalsToLoops),
+      {.name = "shield-root-shardings",
+       .summary = "Puts an unsharded root over each root whose sharding is at "
+                  "odds with its loop's or conditional's, which XLA refuses. "
+                  "It belongs last.",
+       .run =
+           [](Module& module, PassContext& /*context*/) {
+             return ShieldConflictingRoots(module);
+           }},
       {.name = "forward-branch-results",
        .summary = "Where two conditionals share a selector, hands what a "
                   "branch of the first only passes through straight to that "

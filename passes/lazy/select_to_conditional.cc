@@ -103,7 +103,8 @@ class Converter {
     for (const auto& member : work.members())
       saved += FusedSeconds(costs_, member.instr);
     for (const Instr input : work.Inputs()) {
-      if (IsFusible(input) && !IsFreeToRepeat(input) && input.use_count() > 0)
+      if (FusesIntoUsers(input) && !IsFreeToRepeat(input) &&
+          input.use_count() > 0)
         cost += costs_.MemorySeconds(costs_.BytesOf(input.shape())) / 2;
     }
     // At equal odds, half of either side's work is skipped.

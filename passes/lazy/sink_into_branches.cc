@@ -171,7 +171,7 @@ class Sinker {
       // What is passed to a branch is written out, even if it would fuse.
       const Instr user = instr.sole_user();
       const bool is_passed =
-          IsFusible(instr) && user &&
+          FusesIntoUsers(instr) && user &&
           (user == conditional || user.sole_user() == conditional);
       gain +=
           skipped *
@@ -180,7 +180,7 @@ class Sinker {
                       : 0));
     }
     for (const Instr input : InputsOf(found, members)) {
-      if (IsFusible(input) && WouldLiveLonger(input, conditional, members))
+      if (FusesIntoUsers(input) && WouldLiveLonger(input, conditional, members))
         gain -= costs_.MemorySeconds(costs_.BytesOf(input.shape()));
     }
     return gain;

@@ -26,30 +26,12 @@ Target TargetOf(const PassContext& context) {
                        : Target{chip, 1e-6, true, 1 << 14};
 }
 
-bool IsFusible(Instr instr) {
-  switch (instr.opcode()) {
-    case Opcode::kBitcast:
-    case Opcode::kBroadcast:
-    case Opcode::kConcatenate:
-    case Opcode::kDynamicSlice:
-    case Opcode::kIota:
-    case Opcode::kPad:
-    case Opcode::kReshape:
-    case Opcode::kReverse:
-    case Opcode::kSlice:
-    case Opcode::kTranspose:
-      return true;
-    default:
-      return instr.is_elementwise();
-  }
-}
-
 double FusedSeconds(CostModel& costs, Instr instr) {
   if (instr.is(Opcode::kTuple) || instr.is(Opcode::kGetTupleElement) ||
       instr.operand_count() == 0)
     return 0;
-  return IsFusible(instr) ? costs.ComputeSeconds(costs.WorkOf(instr))
-                          : costs.Of(instr).seconds;
+  return FusesIntoUsers(instr) ? costs.ComputeSeconds(costs.WorkOf(instr))
+                               : costs.Of(instr).seconds;
 }
 
 }  // namespace hoist

@@ -8,6 +8,7 @@
 
 #include "hoist/cost_model/chip.h"
 #include "hoist/cost_model/cost_model.h"
+#include "hoist/cost_model/fusibility.h"
 #include "hoist/hlo/module.h"
 #include "hoist/passes/pass.h"
 
@@ -32,9 +33,6 @@ Target TargetOf(const PassContext& context);
 // The time that an instruction adds once XLA has fused what it can: the
 // arithmetic alone for an op that fuses, and its memory traffic too otherwise.
 double FusedSeconds(CostModel& costs, Instr instr);
-
-// It fuses into its users, so its value seldom lies in memory.
-bool IsFusible(Instr instr);
 
 }  // namespace hoist
 
