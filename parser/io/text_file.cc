@@ -16,7 +16,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "hoist/hlo/module.h"
@@ -80,6 +79,20 @@ size_t TextPrefixSize(absl::string_view bytes) {
   std::mbstate_t state{};
   return std::use_facet<Utf8>(std::locale::classic())
       .length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size());
+}
+
+// In place, since a copy would double the memory that the text takes.
+void UnifyLineEnds(std::string& text) {
+  size_t at = text.find('\r');
+  size_t size = std::min(at, text.size());
+  while (at < text.size()) {
+    const size_t from = at + (text[at + 1] == '\n' ? 2 : 1);
+    at = std::min(text.find('\r', from), text.size());
+    text[size++] = '\n';
+    std::memmove(text.data() + size, text.data() + from, at - from);
+    size += at - from;
+  }
+  text.resize(size);
 }
 
 // Modules that share a name are told apart as name@line.
@@ -153,9 +166,7 @@ absl::Status NormalizeText(std::string& text, absl::string_view file) {
   if (absl::StartsWith(text, kByteOrderMark)) {
     text.erase(0, kByteOrderMark.size());
   }
-  if (absl::StrContains(text, '\r')) {
-    text = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
-  }
+  UnifyLineEnds(text);
   return absl::OkStatus();
 }
 
