@@ -28,6 +28,7 @@
 namespace hoist {
 namespace {
 
+bool Always(const Module& /*module*/) { return true; }
 bool IsFresh(const Module& module) { return !module.is_scheduled(); }
 
 // As a module with a schedule written by hand may have.
@@ -46,6 +47,7 @@ struct Step {
 // clang-format off
 constexpr Step kPipeline[] = {
     {"optimize{target=tpu for-xla=false}", IsFresh},
+    {"split-shrinking-bitcasts",           Always},
     // After inlining, which lets them see the whole cluster.
     {"hoist-replica-invariant-writes",     IsFresh},
     {"extract-host-head-tail",             IsFresh},

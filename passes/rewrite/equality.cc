@@ -239,6 +239,9 @@ Instr EqualityTables::FindOrAdd(Instr instr) {
 Computation EqualityTables::Representative(Instr caller, int slot) {
   const Computation callee = caller.callee(slot);
   if (!MayShareCallees(caller) || !effects_.IsPure(callee)) return callee;
+  // XLA moves such a callee to its caller's thread, where others cannot use it.
+  if (callee.execution_thread() != caller.parent().execution_thread())
+    return callee;
   // A reducer works on elements and a branch on buffers: keep the kinds apart.
   const uint64_t key = (HashOf(callee) & ~uint64_t{1}) |
                        (HasTrait(caller.opcode(), kControlFlow) ? 1 : 0);

@@ -7,7 +7,9 @@
 
 #include "hoist/hlo/analysis/placement.h"
 #include "hoist/hlo/attributes.h"
+#include "hoist/hlo/builder.h"
 #include "hoist/hlo/editor.h"
+#include "hoist/hlo/element_type.h"
 #include "hoist/hlo/layout.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/opcode.h"
@@ -72,7 +74,49 @@ bool MovesNothing(Instr instr) {
                                       : ReshapeMovesNothing(from, to);
 }
 
+bool IsDenseArray(Shape shape) {
+  return shape.is_array() && shape.is_static() &&
+         shape.layout().tiles.empty() &&
+         shape.layout().element_size_in_bits == 0;
+}
+
+bool Shrinks(Instr instr) {
+  if (!instr.is(Opcode::kBitcast) || instr.removed() || instr.pinned())
+    return false;
+  const Shape from = instr.operand(0).shape();
+  const Shape to = instr.shape();
+  return IsDenseArray(from) && IsDenseArray(to) &&
+         to.byte_size() < from.byte_size() &&
+         from.byte_size() % ByteWidth(to.type()) == 0;
+}
+
 }  // namespace
+
+bool SplitShrinkingBitcasts(Module& module) {
+  Editor editor(module);
+  bool changed = false;
+  for (uint32_t i = 0; i < module.instruction_limit(); ++i) {
+    const Instr bitcast = module.Get(InstrId{i});
+    if (!Shrinks(bitcast)) continue;
+    const Instr source = bitcast.operand(0);
+    const ElementType type = bitcast.shape().type();
+    Layout layout = Layout::Default(1);
+    layout.memory_space = source.shape().memory_space();
+    const auto flat = [&](int64_t size) {
+      return Shape::Array(type, {size}).WithLayout(layout);
+    };
+    const int64_t kept = bitcast.shape().element_count();
+    Builder builder(editor, bitcast);
+    const Instr all = builder.Op(
+        Opcode::kBitcast, flat(source.shape().byte_size() / ByteWidth(type)),
+        {source});
+    const Instr first = builder.Slice(all, {{.limit = kept}});
+    editor.SetShape(first, flat(kept));
+    editor.SetOperand(bitcast, 0, first);
+    changed = true;
+  }
+  return changed;
+}
 
 bool ReshapesToBitcasts(Module& module) {
   Editor editor(module);

@@ -38,6 +38,11 @@ absl::StatusOr<bool> RunBitcasts(Module& module, PassContext& /*context*/) {
   return ReshapesToBitcasts(module);
 }
 
+absl::StatusOr<bool> RunBitcastSplitting(Module& module,
+                                         PassContext& /*context*/) {
+  return SplitShrinkingBitcasts(module);
+}
+
 }  // namespace
 
 std::vector<PassInfo> TargetPasses() {
@@ -64,6 +69,10 @@ std::vector<PassInfo> TargetPasses() {
            "Turns reshapes and transposes that move no byte into bitcasts. "
            "Run it only once layouts are final.",
        .run = RunBitcasts},
+      {.name = "split-shrinking-bitcasts",
+       .summary = "Spells a bitcast to fewer bytes as a slice between two "
+                  "bitcasts that keep their size.",
+       .run = RunBitcastSplitting},
   };
 }
 
