@@ -12,19 +12,23 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/analysis/alias_sets.h"
 #include "hoist/hlo/analysis/dataflow.h"
 #include "hoist/hlo/analysis/effects.h"
 #include "hoist/hlo/dense_map.h"
 #include "hoist/hlo/module.h"
+#include "hoist/hlo/module_config.h"
 #include "hoist/passes/memory/copy_editor.h"
 #include "hoist/passes/memory/copy_preparation.h"
 #include "hoist/passes/memory/reads_first_order.h"
 #include "hoist/passes/memory/result_placement.h"
 #include "hoist/passes/memory/value_chains.h"
 #include "hoist/passes/simplify/flatten_call_graph.h"
+#include "hoist/support/diagnostic.h"
 #include "hoist/support/status_macros.h"
 
 namespace hoist {
@@ -67,7 +71,7 @@ class CopyInserter {
     }
   }
 
-  CopyInsertionResult Run(bool add_control_edges) {
+  absl::StatusOr<CopyInsertionResult> Run(bool add_control_edges) {
     const Computation entry = dataflow_.module().entry();
     const absl::Span<const ValueId> results = dataflow_.ValuesAt(entry.root());
     std::vector<ResultSlot> slots;
@@ -85,7 +89,8 @@ class CopyInserter {
     PlaceResults(dataflow_, entry, slots, chains_, editor_);
     const bool changed = editor_.Finish(dataflow_.computations(),
                                         add_control_edges && !keep_order_);
-    return {changed, editor_.copy_count()};
+    HOIST_RETURN_IF_ERROR(status_);
+    return CopyInsertionResult{changed, editor_.copy_count()};
   }
 
  private:
@@ -168,8 +173,18 @@ class CopyInserter {
       // A token or a pinned buffer cannot be copied.
       if (IsArray(target)) {
         results.push_back(id);
-      } else {
-        chains_.Append(id, target);
+        continue;
+      }
+      chains_.Append(id, target);
+      const Instr source = dataflow_.DefinerOf(target);
+      if (!dataflow_.value(target).shape.is_token() &&
+          (!chains_.DiesAt(target, writer) ||
+           (source.is(Opcode::kParameter) && source.parent().is_entry()))) {
+        status_.Update(LocatedError(
+            writer.module().config().source_name, writer.position(),
+            absl::StrCat(writer.name(), " writes over the pinned buffer of ",
+                         source.name(),
+                         ", which is still needed and cannot be copied")));
       }
     }
     if (results.empty()) return;
@@ -182,6 +197,7 @@ class CopyInserter {
       for (const ValueId id : dataflow_.ValuesAt(operand)) ++appearances[id];
     }
     std::vector<std::pair<int, std::vector<LeafReplacement>>> copies;
+
     for (const ValueId id : results) {
       const Value& result = dataflow_.value(id);
       const ValueId target = result.overwrites;
@@ -349,6 +365,7 @@ class CopyInserter {
 
   const Dataflow& dataflow_;
   const bool keep_order_;
+  absl::Status status_;
   Effects effects_;
   CopyEditor editor_;
   ValueChains chains_;
@@ -372,9 +389,9 @@ absl::StatusOr<CopyInsertionResult> InsertCopies(Module& module,
   changed = memory::SeparateUnsafeTargets(module, computations) || changed;
   const int64_t isolating = memory::IsolateOpenTransfers(module, computations);
   const Dataflow dataflow(module);
-  CopyInsertionResult result =
-      memory::CopyInserter(module, dataflow)
-          .Run(how == KeepReadersFirst::kByControlEdges);
+  HOIST_ASSIGN_OR_RETURN(CopyInsertionResult result,
+                         memory::CopyInserter(module, dataflow)
+                             .Run(how == KeepReadersFirst::kByControlEdges));
   result.copies += isolating;
   result.changed = result.changed || changed || isolating > 0;
   return result;

@@ -128,7 +128,7 @@ TEST(Rematerialization, FitsOrLeavesTheModuleAlone) {
     ASSERT_LE(AssignBuffers(module)->arenas[0].totals.total_bytes, total - 64)
         << seed;
   }
-  EXPECT_GT(fitted, 30);
+  EXPECT_GT(fitted, CaseCount(300) / 20);
 }
 
 TEST(Planner, RefusesSizesThatWouldOverflow) {
@@ -139,6 +139,18 @@ ENTRY main {
   ROOT z = u8[1073741824,1073741824] reverse(y), dimensions={1}
 })");
   EXPECT_TRUE(absl::IsInvalidArgument(PlanMemory(module).status()));
+}
+
+TEST(CopyInsertion, RefusesASecondWriterOfAPinnedBuffer) {
+  Module module = VerifiedModule(R"(HloModule pinned
+ENTRY main {
+  x = f32[4] parameter(0)
+  pin = b(f32[4]) custom-call(x), custom_call_target="Pin", output_to_operand_aliasing={{}: (0, {})}
+  a = f32[4] custom-call(pin), custom_call_target="Unpin", output_to_operand_aliasing={{}: (0, {})}
+  b = f32[4] custom-call(pin), custom_call_target="Unpin", output_to_operand_aliasing={{}: (0, {})}
+  ROOT sum = f32[4] add(a, b)
+})");
+  EXPECT_TRUE(absl::IsInvalidArgument(InsertCopies(module).status()));
 }
 
 TEST(Planner, CountsOneDevicesShareWhenAsked) {
