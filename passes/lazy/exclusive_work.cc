@@ -14,8 +14,9 @@ void ExclusiveWork::AddUse(Instr value, Outcomes outcomes) {
     Tally& tally = tallies_[use.instr];
     tally.needed_by |= use.needed_by;
     if (++tally.uses < use.instr.use_count() || tally.needed_by == all_ ||
-        !MayRunLazily(effects_, use.instr))
+        budget_ == 0 || !MayRunLazily(effects_, use.instr))
       continue;
+    --budget_;
     tally.is_member = true;
     members_.push_back({use.instr, tally.needed_by});
     for (const Instr operand : use.instr.operands())

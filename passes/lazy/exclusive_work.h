@@ -26,8 +26,15 @@ class ExclusiveWork {
     Outcomes needed_by = 0;
   };
 
-  ExclusiveWork(Effects& effects, Outcomes all)
-      : effects_(effects), all_(all) {}
+  // Each member found takes one from `budget`; at zero there are no more.
+  ExclusiveWork(Effects& effects, Outcomes all, int64_t& budget)
+      : effects_(effects), all_(all), budget_(budget) {}
+
+  // For a whole pass. In a chain of choices, each may find all that came
+  // before.
+  static int64_t BudgetFor(const Module& module) {
+    return 16 * module.instruction_count();
+  }
 
   // Says that one use of `value` serves only these outcomes.
   void AddUse(Instr value, Outcomes outcomes);
@@ -46,6 +53,7 @@ class ExclusiveWork {
 
   Effects& effects_;
   Outcomes all_;
+  int64_t& budget_;
   absl::flat_hash_map<Instr, Tally> tallies_;
   std::vector<Member> members_;
 };

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "hoist/hlo/builder.h"
 #include "hoist/hlo/dense_map.h"
-#include "hoist/hlo/tuple_edits.h"
-#include "hoist/passes/control_flow/sink.h"
 #include "hoist/passes/lazy/exclusive_work.h"
 #include "hoist/passes/lazy/ownership.h"
 #include "hoist/passes/lazy/visit.h"
@@ -79,7 +77,7 @@ class Converter {
 
  private:
   bool Pays(const std::vector<Instr>& selects) {
-    ExclusiveWork work(effects_, Outcome(0) | Outcome(1));
+    ExclusiveWork work(effects_, Outcome(0) | Outcome(1), budget_);
     double saved = 0;
     double cost = target_.branch_seconds;
     for (const Instr select : selects) {
@@ -152,6 +150,7 @@ class Converter {
   Ownership ownership_;
   const Target& target_;
   const PassContext& context_;
+  int64_t budget_ = ExclusiveWork::BudgetFor(editor_.module());
   InstrMap<int> depths_{editor_.module()};
 };
 

@@ -189,7 +189,7 @@ class Sinker {
   bool Sink(Instr conditional) {
     Outcomes all = 0;
     for (int b = 0; b < conditional.callee_count(); ++b) all |= Outcome(b);
-    ExclusiveWork work(effects_, all);
+    ExclusiveWork work(effects_, all, budget_);
     AddBranchUses(conditional, work);
     const Members& found = work.members();
     absl::flat_hash_set<Instr> members;
@@ -232,6 +232,7 @@ class Sinker {
   const Target& target_;
   const PassContext& context_;
   InstrMap<size_t> positions_;
+  int64_t budget_ = ExclusiveWork::BudgetFor(editor_.module());
   double slack_bytes_ =
       -1;  // Of this computation; negative until it is needed.
 };

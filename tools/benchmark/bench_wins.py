@@ -18,6 +18,7 @@ from tools.benchmark.harness import HLO_OPT, corpus, print_table, run, xla_oracl
 
 SEEDS = (0, 1)
 SECONDS_A_SEED = 0.6
+XLA_FLAG = "--xla_cpu_copy_insertion_use_region_analysis=true"
 
 
 def load_oracle() -> ModuleType:
@@ -70,6 +71,18 @@ def measure(oracle: ModuleType, path: Path, folder: Path) -> list[Any]:
         each.executable.get_compiled_memory_stats().temp_size_in_bytes for each in (before, after)
     ]
     return [path.stem, gains[1][0], *(gain for _, gain in gains), *temps, "yes" if same else "NO"]
+
+
+def gain_from_flag(path: Path) -> list[Any]:
+    """XLA reads its flags once, so each side is a process of its own."""
+
+    def milliseconds(flags: str) -> float:
+        printed = run(
+            "env", f"XLA_FLAGS={flags}", xla_oracle(), "run-time", path, "--seed=1", "--repeats=3"
+        ).stdout
+        return float(printed.split()[1].removeprefix("min_ms="))
+
+    return [path.stem, milliseconds("") / milliseconds(XLA_FLAG)]
 
 
 def main() -> None:
@@ -129,4 +142,11 @@ def main() -> None:
                     "same results",
                 ],
                 rows,
+            )
+        if not wanted:
+            print(f"What XLA gains by itself from {XLA_FLAG}, where copies are the cost:\n")
+            copying = [path for path in own if path.stem in ("expert_statistics", "replay_buffer")]
+            print_table(
+                ["program", "gain"],
+                map(gain_from_flag, [corpus("wins/rare_update_in_loop.before.hlo"), *copying]),
             )

@@ -74,6 +74,20 @@ def nested(depth: int) -> str:
     return entry(level(depth), test + leaf + levels)
 
 
+def choices(count: int) -> str:
+    """Each select needs all those before it on one side only."""
+    lines = ["i = s32[] parameter(0)", "v0 = f32[128,128] parameter(1)"]
+    for i in range(count):
+        lines += [
+            f"k{i} = s32[] constant({i})",
+            f"p{i} = pred[] compare(i, k{i}), direction=GT",
+            f"b{i} = pred[128,128] broadcast(p{i}), dimensions={{}}",
+            f"d{i} = f32[128,128] dot(v{i}, v0), lhs_contracting_dims={{1}}, rhs_contracting_dims={{0}}",
+            f"v{i + 1} = f32[128,128] select(b{i}, d{i}, v0)",
+        ]
+    return entry(lines)
+
+
 def large_constant(size_in_bytes: int) -> str:
     count = size_in_bytes // 4
     values = ", ".join([", ".join(str(i / 8) for i in range(1000))] * (count // 1000))
@@ -113,6 +127,7 @@ SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
     "tuple elements": (wide_tuple, 100_000),
     "computations": (many_computations, 50_000),
     "nesting depth": (nested, 990),
+    "chained choices": (choices, 20_000),
     "constant bytes": (large_constant, 200_000_000),
     "Llama 8B copies": (repeated_llama, 10),
 }
