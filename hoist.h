@@ -13,6 +13,7 @@
 #include "hoist/hlo/editor.h"
 #include "hoist/hlo/element_type.h"
 #include "hoist/hlo/evaluator/evaluator.h"
+#include "hoist/hlo/evaluator/run.h"
 #include "hoist/hlo/layout.h"
 #include "hoist/hlo/literal.h"
 #include "hoist/hlo/match.h"
@@ -36,8 +37,11 @@
 // Passes, and a policy of your own for conditional code motion.
 #include "hoist/passes/builtin/builtin_passes.h"
 #include "hoist/passes/conditional/code_motion.h"
+#include "hoist/passes/conditional/cost_policy.h"
+#include "hoist/passes/conditional/group.h"
 #include "hoist/passes/conditional/policy.h"
 #include "hoist/passes/conditional/search_config.h"
+#include "hoist/passes/conditional/xla_policy.h"
 #include "hoist/passes/pass.h"
 #include "hoist/passes/pipeline.h"
 #include "hoist/passes/registry.h"
@@ -49,16 +53,21 @@
 #include "hoist/hlo/buffers/lowering.h"
 #include "hoist/hlo/buffers/placement.h"
 #include "hoist/passes/memory/buffer_assignment.h"
+#include "hoist/passes/memory/memory_options.h"
 #include "hoist/passes/memory/packing/packer.h"
 
 // Chips, costs and back ends.
 #include "hoist/backend/backend.h"
 #include "hoist/backend/executable.h"
 #include "hoist/backend/executable_file.h"
+#include "hoist/backend/summary.h"
 #include "hoist/cost_model/chip.h"
+#include "hoist/cost_model/chip_file/chip_file.h"
+#include "hoist/cost_model/cost.h"
 #include "hoist/cost_model/cost_model.h"
 
 // Your own hlo-opt, and plumbing.
+#include "hoist/support/diagnostic.h"
 #include "hoist/support/status_macros.h"
 #include "hoist/support/version.h"
 #include "hoist/tools/opt/hlo_opt.h"

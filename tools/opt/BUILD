@@ -13,10 +13,6 @@ hoist_library(
         "//parser/proto",
         "//passes/builtin",
         "//passes/check",
-        "//tools/stages/cost",
-        "//tools/stages/main_job",
-        "//tools/stages/memory",
-        "//tools/stages/page",
-        "//tools/stages/value",
+        "//tools/stages",
     ],
 )

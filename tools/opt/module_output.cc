@@ -6,7 +6,7 @@
 #include "hoist/parser/text_printer.h"
 #include "hoist/support/json_writer.h"
 #include "hoist/support/status_macros.h"
-#include "hoist/tools/stages/memory/memory_stages.h"
+#include "hoist/tools/stages/memory_stages.h"
 
 namespace hoist {
 namespace {

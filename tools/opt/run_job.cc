@@ -16,7 +16,7 @@
 #include "hoist/support/status_macros.h"
 #include "hoist/tools/opt/module_output.h"
 #include "hoist/tools/opt/observers.h"
-#include "hoist/tools/stages/main_job/main_job.h"
+#include "hoist/tools/stages/main_job.h"
 
 namespace hoist {
 namespace {

@@ -1,9 +1,9 @@
 #include "hoist/tools/opt/stages.h"
 
-#include "hoist/tools/stages/cost/cost_stages.h"
-#include "hoist/tools/stages/memory/memory_stages.h"
-#include "hoist/tools/stages/page/page_stages.h"
-#include "hoist/tools/stages/value/value_stages.h"
+#include "hoist/tools/stages/cost_stages.h"
+#include "hoist/tools/stages/memory_stages.h"
+#include "hoist/tools/stages/page_stages.h"
+#include "hoist/tools/stages/value_stages.h"
 
 namespace hoist {
 

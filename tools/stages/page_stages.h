@@ -1,7 +1,7 @@
 // Internal: hlo-opt's page stages.
 
-#ifndef HOIST_TOOLS_STAGES_PAGE_PAGE_STAGES_H_
-#define HOIST_TOOLS_STAGES_PAGE_PAGE_STAGES_H_
+#ifndef HOIST_TOOLS_STAGES_PAGE_STAGES_H_
+#define HOIST_TOOLS_STAGES_PAGE_STAGES_H_
 
 #include <vector>
 
@@ -13,4 +13,4 @@ std::vector<Stage> PageStages();
 
 }  // namespace hoist
 
-#endif  // HOIST_TOOLS_STAGES_PAGE_PAGE_STAGES_H_
+#endif  // HOIST_TOOLS_STAGES_PAGE_STAGES_H_

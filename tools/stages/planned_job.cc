@@ -1,4 +1,4 @@
-#include "hoist/tools/stages/memory/planned_job.h"
+#include "hoist/tools/stages/planned_job.h"
 
 #include <optional>
 #include <utility>

@@ -1,7 +1,7 @@
 // Internal: hlo-opt's memory stages.
 
-#ifndef HOIST_TOOLS_STAGES_MEMORY_MEMORY_STAGES_H_
-#define HOIST_TOOLS_STAGES_MEMORY_MEMORY_STAGES_H_
+#ifndef HOIST_TOOLS_STAGES_MEMORY_STAGES_H_
+#define HOIST_TOOLS_STAGES_MEMORY_STAGES_H_
 
 #include <vector>
 
@@ -16,4 +16,4 @@ std::string SerializePlan(Job& job);
 
 }  // namespace hoist
 
-#endif  // HOIST_TOOLS_STAGES_MEMORY_MEMORY_STAGES_H_
+#endif  // HOIST_TOOLS_STAGES_MEMORY_STAGES_H_

@@ -1,4 +1,4 @@
-#include "hoist/tools/stages/cost/cost_stages.h"
+#include "hoist/tools/stages/cost_stages.h"
 
 #include <string>
 #include <vector>

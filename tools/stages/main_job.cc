@@ -1,4 +1,4 @@
-#include "hoist/tools/stages/main_job/main_job.h"
+#include "hoist/tools/stages/main_job.h"
 
 #include <string>
 #include <utility>

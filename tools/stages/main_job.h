@@ -1,7 +1,7 @@
 // Internal: what --platform does.
 
-#ifndef HOIST_TOOLS_STAGES_MAIN_JOB_MAIN_JOB_H_
-#define HOIST_TOOLS_STAGES_MAIN_JOB_MAIN_JOB_H_
+#ifndef HOIST_TOOLS_STAGES_MAIN_JOB_H_
+#define HOIST_TOOLS_STAGES_MAIN_JOB_H_
 
 #include <string>
 
@@ -23,4 +23,4 @@ absl::Status SaveExecutable(Job& job);
 
 }  // namespace hoist
 
-#endif  // HOIST_TOOLS_STAGES_MAIN_JOB_MAIN_JOB_H_
+#endif  // HOIST_TOOLS_STAGES_MAIN_JOB_H_

@@ -1,4 +1,4 @@
-#include "hoist/tools/stages/page/page_stages.h"
+#include "hoist/tools/stages/page_stages.h"
 
 #include <string>
 #include <vector>
@@ -9,7 +9,7 @@
 #include "hoist/tools/report/memory_report.h"
 #include "hoist/tools/report/page/dot_graph.h"
 #include "hoist/tools/report/page/html_page.h"
-#include "hoist/tools/stages/memory/planned_job.h"
+#include "hoist/tools/stages/planned_job.h"
 
 namespace hoist {
 namespace {

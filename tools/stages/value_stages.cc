@@ -1,4 +1,4 @@
-#include "hoist/tools/stages/value/value_stages.h"
+#include "hoist/tools/stages/value_stages.h"
 
 #include <cstddef>
 #include <cstdint>

@@ -1,7 +1,7 @@
 // Internal: hlo-opt's value stages.
 
-#ifndef HOIST_TOOLS_STAGES_VALUE_VALUE_STAGES_H_
-#define HOIST_TOOLS_STAGES_VALUE_VALUE_STAGES_H_
+#ifndef HOIST_TOOLS_STAGES_VALUE_STAGES_H_
+#define HOIST_TOOLS_STAGES_VALUE_STAGES_H_
 
 #include <vector>
 
@@ -13,4 +13,4 @@ std::vector<Stage> ValueStages();
 
 }  // namespace hoist
 
-#endif  // HOIST_TOOLS_STAGES_VALUE_VALUE_STAGES_H_
+#endif  // HOIST_TOOLS_STAGES_VALUE_STAGES_H_

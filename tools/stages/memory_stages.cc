@@ -1,4 +1,4 @@
-#include "hoist/tools/stages/memory/memory_stages.h"
+#include "hoist/tools/stages/memory_stages.h"
 
 #include <string>
 #include <vector>
@@ -11,7 +11,7 @@
 #include "hoist/tools/job/job.h"
 #include "hoist/tools/report/assignment_proto.h"
 #include "hoist/tools/report/memory_report.h"
-#include "hoist/tools/stages/memory/planned_job.h"
+#include "hoist/tools/stages/planned_job.h"
 
 namespace hoist {
 namespace {

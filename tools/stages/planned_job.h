@@ -1,7 +1,7 @@
 // Internal: what the stages that show a memory plan do first.
 
-#ifndef HOIST_MEMORY_PLANNED_JOB_H_
-#define HOIST_MEMORY_PLANNED_JOB_H_
+#ifndef HOIST_TOOLS_STAGES_PLANNED_JOB_H_
+#define HOIST_TOOLS_STAGES_PLANNED_JOB_H_
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -22,4 +22,4 @@ absl::StatusOr<MemoryReport> ReportOnJob(Job& job);
 
 }  // namespace hoist
 
-#endif  // HOIST_MEMORY_PLANNED_JOB_H_
+#endif  // HOIST_TOOLS_STAGES_PLANNED_JOB_H_
