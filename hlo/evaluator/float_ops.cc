@@ -1,5 +1,7 @@
 // Elementwise ops on floats of every width, computed in double. For + - * / and
 // sqrt, rounding that to a narrower type gives the correctly rounded result.
+// Other functions of narrower types are computed in float, which gives the bits
+// of XLA's evaluator, and so of the constants that XLA would fold.
 
 #include <bit>
 #include <cmath>
@@ -63,9 +65,11 @@ double RoundStochastically(double value, double random, int random_bits) {
   return std::copysign(random < threshold ? whole + 1 : whole, value);
 }
 
-using UnaryFunction = double (*)(double);
+template <typename T>
+using UnaryFunction = T (*)(T);
 
-UnaryFunction LibraryFunction(Opcode opcode) {
+template <typename T>
+UnaryFunction<T> LibraryFunction(Opcode opcode) {
   switch (opcode) {
     case Opcode::kAcos:
       return std::acos;
@@ -97,6 +101,10 @@ UnaryFunction LibraryFunction(Opcode opcode) {
       return std::log;
     case Opcode::kLogPlusOne:
       return std::log1p;
+    case Opcode::kLogistic:
+      return [](T x) { return 1 / (1 + std::exp(-x)); };
+    case Opcode::kRsqrt:
+      return [](T x) { return 1 / std::sqrt(x); };
     case Opcode::kRoundNearestAfz:
       return std::round;
     case Opcode::kRoundNearestEven:
@@ -116,6 +124,28 @@ UnaryFunction LibraryFunction(Opcode opcode) {
   }
 }
 
+template <typename T>
+bool ApplyFunction(Opcode opcode, double* a, int64_t n) {
+  const UnaryFunction<T> function = LibraryFunction<T>(opcode);
+  return function != nullptr &&
+         Transform(a, n, [&](double x) { return function(static_cast<T>(x)); });
+}
+
+template <typename T>
+bool ApplyFunction(Opcode opcode, double* a, const double* b, int64_t n) {
+  return Transform(a, b, n, [&](double wide_x, double wide_y) {
+    const auto x = static_cast<T>(wide_x);
+    const auto y = static_cast<T>(wide_y);
+    return opcode == Opcode::kAtan2 ? std::atan2(x, y) : std::pow(x, y);
+  });
+}
+
+// XLA lets the floats of one op differ in width.
+bool HasDoubles(const ElementOp& op) {
+  return op.result == ElementType::kF64 || op.inputs[0] == ElementType::kF64 ||
+         op.inputs[1] == ElementType::kF64;
+}
+
 bool ComputeUnary(const ElementOp& op, double* a, int64_t n) {
   switch (op.opcode) {
     case Opcode::kAbs:
@@ -132,15 +162,11 @@ bool ComputeUnary(const ElementOp& op, double* a, int64_t n) {
       return Transform(a, n, [](double x) {
         return x > 0 ? 1 : x < 0 ? -1 : x;
       });
-    case Opcode::kLogistic:
-      return Transform(a, n, [](double x) { return 1 / (1 + std::exp(-x)); });
-    case Opcode::kRsqrt:
-      return Transform(a, n, [](double x) { return 1 / std::sqrt(x); });
     case Opcode::kReducePrecision:
       return Transform(a, n, [&](double x) { return ReducePrecision(x, op); });
     default:
-      const UnaryFunction function = LibraryFunction(op.opcode);
-      return function != nullptr && Transform(a, n, function);
+      return HasDoubles(op) ? ApplyFunction<double>(op.opcode, a, n)
+                            : ApplyFunction<float>(op.opcode, a, n);
   }
 }
 
@@ -173,11 +199,9 @@ bool ComputeBinary(const ElementOp& op, double* a, const double* b, int64_t n) {
       return Transform(a, b, n,
                        [](double x, double y) { return std::fmod(x, y); });
     case Opcode::kAtan2:
-      return Transform(a, b, n,
-                       [](double x, double y) { return std::atan2(x, y); });
     case Opcode::kPower:
-      return Transform(a, b, n,
-                       [](double x, double y) { return std::pow(x, y); });
+      return HasDoubles(op) ? ApplyFunction<double>(op.opcode, a, b, n)
+                            : ApplyFunction<float>(op.opcode, a, b, n);
     case Opcode::kStochasticConvert:
       return Transform(
           a, b, n, [bits = BitWidth(op.inputs[1])](double x, double random) {

@@ -12,6 +12,7 @@ hoist_library(
     deps = [
         "//hlo",
         "//hlo/analysis",
+        "//hlo/evaluator",
         "//passes",
         "//passes/rewrite",
     ],

@@ -11,8 +11,10 @@ namespace hoist {
 
 // Loops of zero or one trip, and what the counter's range decides.
 void AddTripCountRules(RuleSet& rules);
-// Dead, invariant and repeated state.
+// Dead, invariant, repeated and nested state.
 void AddLoopStateRules(RuleSet& rules);
+// The last of those alone.
+void AddNestedStateRules(RuleSet& rules);
 // Constants that the state only carries move into the body and the condition.
 void AddConstantSinkingRules(RuleSet& rules);
 // What each trip computes alike moves before the loop, as long as the state

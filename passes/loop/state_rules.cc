@@ -170,6 +170,7 @@ void AddLoopStateRules(RuleSet& rules) {
   rules.Add({Opcode::kWhile}, InvariantResults);
   rules.Add({Opcode::kWhile}, DeadState);
   rules.Add({Opcode::kWhile}, RepeatedState);
+  AddNestedStateRules(rules);
 }
 
 }  // namespace hoist

@@ -14,6 +14,7 @@
 #include "hoist/hlo/opcode.h"
 #include "hoist/hlo/shape.h"
 #include "hoist/hlo/tuple_edits.h"
+#include "hoist/passes/loop/first_trips.h"
 #include "hoist/passes/loop/loop_rules.h"
 #include "hoist/passes/loop/loop_state.h"
 #include "hoist/passes/rewrite/inline.h"
@@ -27,7 +28,8 @@ namespace {
 
 // A loop that never runs is its operand, and one that runs once is its body.
 bool ShortLoop(RuleContext& context, Instr loop) {
-  const std::optional<int64_t> trips = ProvenTripCount(loop);
+  std::optional<int64_t> trips = ProvenTripCount(loop);
+  if (!trips) trips = EvaluateShortTripCount(loop);
   const Instr initial = loop.operand(0);
   if (!trips || *trips > 1 || !context.effects().IsPure(ConditionOf(loop)) ||
       !SameIgnoringLayout(initial.shape(), loop.shape())) {

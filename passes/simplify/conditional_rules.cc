@@ -43,12 +43,28 @@ bool KnownSelector(RuleContext& context, Instr conditional) {
       index < 0 || index > last ? last : static_cast<int>(index));
 }
 
+// One instruction, or two tuples of the same values.
+bool AreSameOperand(Instr a, Instr b) {
+  if (a == b) return true;
+  for (const Instr tuple : {a, b}) {
+    if (!tuple.is(Opcode::kTuple) || tuple.pinned() ||
+        tuple.has_control_edges()) {
+      return false;
+    }
+  }
+  return a.shape() == b.shape() && a.sharding() == b.sharding() &&
+         &a.attributes() == &b.attributes() &&
+         a.operands().ToVector() == b.operands().ToVector();
+}
+
 // The same code on the same operand gives the same, whichever way it goes.
 bool EqualBranches(RuleContext& context, Instr conditional) {
   const Computation first = conditional.callee(0);
   for (int b = 1; b < conditional.callee_count(); ++b) {
     const Computation other = conditional.callee(b);
-    if (conditional.operand(b + 1) != conditional.operand(1)) return false;
+    if (!AreSameOperand(conditional.operand(b + 1), conditional.operand(1))) {
+      return false;
+    }
     if (other != first && !(context.effects().IsPure(conditional) &&
                             SameComputation(first, other))) {
       return false;
