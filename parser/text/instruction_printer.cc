@@ -7,6 +7,8 @@
 #include <iterator>
 #include <string>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "hoist/hlo/attributes.h"
@@ -31,6 +33,26 @@ constexpr int kOperandsBetweenIndices = 5;
 bool IsAsyncStep(Instr instr) {
   return instr.is(Opcode::kAsyncStart) || instr.is(Opcode::kAsyncUpdate) ||
          instr.is(Opcode::kAsyncDone);
+}
+
+// XLA prints a negative zero as "-0", but reads only "-0.0" as one.
+void AppendConstant(const Literal& literal, std::string& out) {
+  const size_t start = out.size();
+  literal.AppendValues(out);
+  const absl::string_view values = absl::string_view(out).substr(start);
+  std::string respelled;
+  size_t copied = 0;
+  for (size_t at = values.find("-0"); at != absl::string_view::npos;
+       at = values.find("-0", at + 2)) {
+    const size_t end = at + 2;
+    if (end < values.size() &&
+        (values[end] == '.' || absl::ascii_isdigit(values[end]))) {
+      continue;
+    }
+    absl::StrAppend(&respelled, values.substr(copied, end - copied), ".0");
+    copied = end;
+  }
+  if (copied > 0) out.replace(start, copied, respelled);
 }
 
 }  // namespace
@@ -90,7 +112,7 @@ const InstructionPrinter::AttributeText& InstructionPrinter::TextOf(
     const absl::string_view partial = attributes.text(Attr::kElided);
     text.values = partial.empty() ? "{...}" : std::string(partial);
   } else if (literal->shape().byte_size() <= kMaxRememberedBytes) {
-    literal->AppendValues(text.values);
+    AppendConstant(*literal, text.values);
   }
   AppendOwnAttributes(instr.opcode(), attributes, text.own);
   AppendCommonAttributes(attributes, text.common);
@@ -116,7 +138,7 @@ void InstructionPrinter::WriteOperands(Instr instr, const AttributeText& text) {
     PutInt(instr.parameter_number());
   } else if (instr.is(Opcode::kConstant) && text.values.empty()) {
     buffer_.resize(size_);
-    instr.literal()->AppendValues(buffer_);
+    AppendConstant(*instr.literal(), buffer_);
     size_ = buffer_.size();
   } else if (instr.is(Opcode::kConstant)) {
     Put(text.values);

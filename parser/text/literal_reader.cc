@@ -26,11 +26,16 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+// XLA's parser takes the "-0" of a constant for an integer, which has no sign.
+// A printed value is read by no such parser, and means what it says.
+enum class Source : uint8_t { kConstant, kPrintedValue };
+
 // Reads the elements of one array into consecutive bytes.
 class ElementReader {
  public:
-  ElementReader(Cursor& in, ElementType type, char* out)
+  ElementReader(Cursor& in, ElementType type, Source source, char* out)
       : in_(in),
+        source_(source),
         type_(ComponentType(type)),
         is_complex_(IsComplex(type)),
         is_float_(IsFloat(type_)),
@@ -122,6 +127,10 @@ class ElementReader {
     const char* start = in_.Next();
     const double value = in_.Real();
     if (std::isnan(value)) return NanBits(start);
+    if (value == 0 && source_ == Source::kConstant &&
+        in_.Since(start) == "-0") {
+      return EncodeFloat(type_, 0.0);
+    }
     if (type_ == ElementType::kF64) return std::bit_cast<uint64_t>(value);
     if (type_ == ElementType::kF32 &&
         std::abs(value) <= std::numeric_limits<float>::max()) {
@@ -155,6 +164,7 @@ class ElementReader {
   }
 
   Cursor& in_;
+  const Source source_;
   const ElementType type_;
   const bool is_complex_;
   const bool is_float_;
@@ -173,7 +183,7 @@ bool EatElision(Cursor& in) {
   return false;
 }
 
-Literal ReadArrayValues(Cursor& in, Shape shape) {
+Literal ReadArrayValues(Cursor& in, Shape shape, Source source) {
   if (!shape.is_array() ||
       std::ranges::count(shape.dims(), kUnboundedSize) != 0) {
     in.Fail(absl::StrCat("a constant cannot have the shape ", shape.text()));
@@ -184,7 +194,7 @@ Literal ReadArrayValues(Cursor& in, Shape shape) {
   }
   if (!in.ok()) return {};
   Literal literal = Literal::Uninitialized(shape);
-  ElementReader(in, shape.type(), literal.mutable_bytes())
+  ElementReader(in, shape.type(), source, literal.mutable_bytes())
       .ReadArray(shape.dims());
   return in.ok() ? literal : Literal();
 }
@@ -210,7 +220,8 @@ Literal ReadDynamicValues(Cursor& in, Shape shape, int64_t& spare_bytes) {
   }
   if (!fits) in.FailAt(start, "these sizes do not fit the shape");
   if (!in.ok()) return {};
-  const Literal dense = ReadArrayValues(in, Shape::Array(shape.type(), sizes));
+  const Literal dense = ReadArrayValues(in, Shape::Array(shape.type(), sizes),
+                                        Source::kPrintedValue);
   if (!in.ok()) return {};
   Literal padded = ImpliedZeros(in, shape, spare_bytes);
   if (!in.ok()) return {};
@@ -255,7 +266,7 @@ Literal ReadNestedLiteral(Cursor& in, ShapeReader& shapes, int depth,
   if (!shape.is_static() && in.Peek() == '(') {
     return ReadDynamicValues(in, shape, spare_bytes);
   }
-  return ReadArrayValues(in, shape);
+  return ReadArrayValues(in, shape, Source::kPrintedValue);
 }
 
 }  // namespace
@@ -266,10 +277,11 @@ Literal ReadValues(Cursor& in, Shape shape, int64_t& spare_bytes) {
       IsNameChar(in.Peek())) {
     Literal literal = ImpliedZeros(in, shape, spare_bytes);
     if (!in.ok()) return {};
-    ElementReader(in, shape.type(), literal.mutable_bytes()).ReadArray({});
+    ElementReader(in, shape.type(), Source::kConstant, literal.mutable_bytes())
+        .ReadArray({});
     return in.ok() ? literal : Literal();
   }
-  if (!shape.is_tuple()) return ReadArrayValues(in, shape);
+  if (!shape.is_tuple()) return ReadArrayValues(in, shape, Source::kConstant);
   std::vector<Literal> elements;
   bool whole = true;
   in.Expect('(');

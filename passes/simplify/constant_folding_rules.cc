@@ -9,9 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "hoist/hlo/builder.h"
-#include "hoist/hlo/element_type.h"
 #include "hoist/hlo/evaluator/evaluator.h"
 #include "hoist/hlo/evaluator/run.h"
 #include "hoist/hlo/literal.h"
@@ -20,6 +18,7 @@
 #include "hoist/hlo/shape.h"
 #include "hoist/passes/rewrite/rule.h"
 #include "hoist/passes/rewrite/splat.h"
+#include "hoist/passes/simplify/disputed_values.h"
 #include "hoist/passes/simplify/rules.h"
 #include "hoist/support/byte_size.h"
 
@@ -86,59 +85,6 @@ absl::StatusOr<Literal> ValueOf(Instr known, const EvalOptions& options) {
   return EvaluateInstruction(known, {*known.operand(0).literal()}, options);
 }
 
-// Complex products and functions take several roundings, which each back end
-// arranges in its own way.
-bool RoundsComplexNumbers(Instr instr) {
-  if (instr.operand_count() == 0 ||
-      !IsComplex(instr.operand(0).shape().type())) {
-    return false;
-  }
-  switch (instr.opcode()) {
-    case Opcode::kAdd:
-    case Opcode::kCompare:
-    case Opcode::kConvert:
-    case Opcode::kCopy:
-    case Opcode::kImag:
-    case Opcode::kNegate:
-    case Opcode::kReal:
-    case Opcode::kSubtract:
-      return false;
-    case Opcode::kConvolution:
-    case Opcode::kDot:
-      return true;
-    default:
-      return instr.is_elementwise() || instr.callee_count() > 0;
-  }
-}
-
-// A back end may sum floats in a wider type, as XLA's evaluator does. Whether
-// that would give something other than `sums`.
-bool DependsOnAccumulator(Instr reduce, absl::Span<const Literal> operands,
-                          const Literal& sums) {
-  if (!reduce.is(Opcode::kReduce) || !IsFloat(reduce.shape().type()) ||
-      !reduce.callee().root().is(Opcode::kAdd)) {
-    return false;
-  }
-  const Shape shape = operands[0].shape();
-  std::vector<bool> is_reduced(shape.rank());
-  for (const int64_t dim : reduce.dimensions()) is_reduced[dim] = true;
-  std::vector<double> wide(sums.element_count(), operands[1].GetDouble(0));
-  for (int64_t i = 0; i < shape.element_count(); ++i) {
-    int64_t rest = i;
-    int64_t target = 0;
-    int64_t stride = 1;
-    for (int dim = shape.rank() - 1; dim >= 0; rest /= shape.dim(dim--)) {
-      if (is_reduced[dim]) continue;
-      target += rest % shape.dim(dim) * stride;
-      stride *= shape.dim(dim);
-    }
-    wide[target] += operands[0].GetDouble(i);
-  }
-  Literal rounded = Literal::Zeros(sums.shape());
-  for (int64_t i = 0; i < wide.size(); ++i) rounded.SetDouble(i, wide[i]);
-  return rounded != sums;
-}
-
 Instr BuildConstant(Builder builder, const Literal& value, Shape shape) {
   if (shape.is_tuple()) {
     std::vector<Instr> elements;
@@ -162,7 +108,6 @@ Instr Fold(RuleContext& context, Instr instr) {
   if (instr.is(Opcode::kSort) && !instr.attributes().flag(Attr::kIsStable)) {
     return {};
   }
-  if (!context.fast_math() && RoundsComplexNumbers(instr)) return {};
   const std::optional<int64_t> elements = ElementsToFold(instr);
   if (!elements || !context.effects().IsPure(instr)) return {};
   const bool is_free =
@@ -183,7 +128,7 @@ Instr Fold(RuleContext& context, Instr instr) {
   const absl::StatusOr<Literal> value =
       EvaluateInstruction(instr, operands, options);
   if (!value.ok() || !SameIgnoringLayout(value->shape(), instr.shape()) ||
-      (!context.fast_math() && DependsOnAccumulator(instr, operands, *value))) {
+      (!context.fast_math() && BackEndsDisagree(instr, operands, *value))) {
     return {};
   }
   return BuildConstant(context.build(), *value, instr.shape());
