@@ -17,6 +17,12 @@ _COPTS = [
     "-fno-semantic-interposition",
 ]
 
+# For the few libraries that every byte of a dump goes through.
+HOT_COPTS = [
+    "-O3",
+    "-fomit-frame-pointer",
+]
+
 def hoist_library(name, srcs = None, hdrs = None, deps = [], copts = [], **kwargs):
     """A library whose headers are included as "hoist/<folder>/<file>".
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hoist/hlo/module_details.h"
+#include "hoist/support/pages.h"
 
 namespace hoist {
 namespace {
@@ -13,11 +14,15 @@ using internal::kNone;
 
 void Grow(std::vector<uint32_t>& pool, internal::PoolList& list,
           uint32_t size) {
-  if (size > list.capacity) {
+  if (size == list.capacity + 1 && list.start + list.capacity == pool.size()) {
+    pool.push_back(kNone);
+    ++list.capacity;
+  } else if (size > list.capacity) {
     // A list at the pool's end grows in place, as a reader's always does.
-    const bool is_last = list.start + list.capacity == pool.size();
+    const bool is_last =
+        list.capacity == 0 || list.start + list.capacity == pool.size();
     const auto start =
-        is_last ? list.start : static_cast<uint32_t>(pool.size());
+        static_cast<uint32_t>(pool.size() - (is_last ? list.capacity : 0));
     list.capacity = is_last ? size : 2 * size;
     pool.resize(start + list.capacity, kNone);
     if (!is_last)
@@ -25,6 +30,13 @@ void Grow(std::vector<uint32_t>& pool, internal::PoolList& list,
     list.start = start;
   }
   list.size = size;
+}
+
+// Maps the next stretch of reserved room. Page faults are a fifth of parsing.
+template <typename T>
+void MapAhead(std::vector<T>& items, size_t count) {
+  MapPagesNow(items.data() + items.size(),
+              std::min(count, items.capacity() - items.size()) * sizeof(T));
 }
 
 bool IsUnknown(Opcode opcode, const Attributes& attributes) {
@@ -199,6 +211,11 @@ void Editor::SetOrder(Computation computation, absl::Span<const Instr> order) {
 Instr Editor::Add(Computation parent, const InstrSpec& spec) {
   Module::Details::State& state = module_.details_->state;
   const uint32_t index = module_.instruction_limit();
+  if (constexpr uint32_t kStretch = 2048; index % kStretch == 0 && index > 0) {
+    MapAhead(module_.instructions_, kStretch);
+    MapAhead(module_.edges_, 2 * kStretch);
+    MapAhead(state.positions, kStretch);
+  }
   const Attributes* attributes = state.tables->Intern(spec.attributes);
   module_.instructions_.push_back({
       .opcode = spec.opcode,
@@ -216,7 +233,7 @@ Instr Editor::Add(Computation parent, const InstrSpec& spec) {
   });
   AddEdges(index, spec.operands, spec.callees);
   if (spec.position.line != 0) {
-    state.positions.resize(index);
+    if (state.positions.size() < index) state.positions.resize(index);
     state.positions.push_back(spec.position);
   }
 

@@ -1,10 +1,10 @@
 // How the editor stores names and makes fresh ones.
 
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <memory>
 
-#include "absl/strings/ascii.h"
 #include "hoist/hlo/editor.h"
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/module_details.h"
@@ -26,8 +26,8 @@ SplitName Split(absl::string_view name) {
   const char* const begin = name.data();
   const char* digits = begin + name.size();
   uint64_t suffix = 0;
-  for (uint64_t scale = 1; digits > begin && absl::ascii_isdigit(digits[-1]);
-       scale *= 10) {
+  for (uint64_t scale = 1;
+       digits > begin && digits[-1] >= '0' && digits[-1] <= '9'; scale *= 10) {
     suffix += scale * (*--digits - '0');
   }
   const size_t count = begin + name.size() - digits;
@@ -61,7 +61,8 @@ uint32_t Editor::StoreName(absl::string_view name, bool exact) {
   } else if (split.suffix > state.highest_suffix) {
     state.highest_suffix = split.suffix;
   }
-  name = name.substr(0, kMaxNameLength - ending_size);
+  if (name.size() + ending_size > kMaxNameLength)
+    name = name.substr(0, kMaxNameLength - ending_size);
 
   const auto size = static_cast<uint16_t>(name.size() + ending_size);
   if (details.free_name_bytes < sizeof(size) + size) {
@@ -74,7 +75,7 @@ uint32_t Editor::StoreName(absl::string_view name, bool exact) {
   details.free_name_bytes -= sizeof(size) + size;
   char* const start = state.name_chunks.back().get() + offset;
   std::memcpy(start, &size, sizeof(size));
-  name.copy(start + sizeof(size), name.size());
+  std::copy_n(name.data(), name.size(), start + sizeof(size));
   if (!exact)
     std::memcpy(start + sizeof(size) + name.size(), ending, ending_size);
   return (state.name_chunks.size() - 1) << internal::kNameChunkBits | offset;

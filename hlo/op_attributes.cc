@@ -13,6 +13,7 @@ void AppendList(absl::Span<const int64_t> list, std::vector<int64_t>& ints) {
 
 IntLists IntListsOf(const Attributes& attributes, Attr key) {
   IntLists lists;
+  lists.reserve(4);
   for (absl::Span<const int64_t> ints = attributes.ints(key); !ints.empty();) {
     const absl::Span<const int64_t> list = ints.subspan(1, ints.front());
     lists.emplace_back(list.begin(), list.end());

@@ -46,15 +46,20 @@ void SetReplicaGroups(Attributes& attributes, const ReplicaGroups& groups) {
   attributes.Erase(Attr::kReplicaGroups);
   if (groups.listed.empty() && !groups.is_iota() && groups.mesh_text.empty())
     return;
-  IntLists lists = {{groups.group_count, groups.group_size},
-                    groups.iota_dims,
-                    groups.iota_permutation};
-  if (std::is_sorted(lists.back().begin(), lists.back().end()))
-    lists.back().clear();
-  lists.insert(lists.end(), groups.listed.begin(), groups.listed.end());
-  SetIntLists(attributes, Attr::kReplicaGroups, lists);
-  Attributes::Entry entry = *attributes.find(Attr::kReplicaGroups);
-  entry.text = groups.mesh_text;
+  Attributes::Entry entry = {.key = Attr::kReplicaGroups,
+                             .text = groups.mesh_text};
+  entry.ints.reserve(16);
+  const auto append = [&](absl::Span<const int64_t> list) {
+    entry.ints.push_back(static_cast<int64_t>(list.size()));
+    entry.ints.insert(entry.ints.end(), list.begin(), list.end());
+  };
+  const std::vector<int64_t>& permutation = groups.iota_permutation;
+  append({groups.group_count, groups.group_size});
+  append(groups.iota_dims);
+  append(std::is_sorted(permutation.begin(), permutation.end())
+             ? absl::Span<const int64_t>()
+             : permutation);
+  for (const std::vector<int64_t>& group : groups.listed) append(group);
   attributes.Set(std::move(entry));
 }
 

@@ -1,4 +1,4 @@
-load("//bazel:build_defs.bzl", "hoist_library")
+load("//bazel:build_defs.bzl", "HOT_COPTS", "hoist_library")
 
 hoist_library(
     name = "parser",
@@ -10,6 +10,7 @@ hoist_library(
         "*.h",
         "text/*.h",
     ]),
+    copts = HOT_COPTS,
     visibility = ["//:__subpackages__"],
     deps = [
         "//hlo",

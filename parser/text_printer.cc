@@ -66,8 +66,11 @@ void PrintModule(const Module& module, const PrintOptions& options,
   write(Header(module, options));
   const PrintPlan plan(module, options.canonical_names);
   const std::vector<Instr>& all = plan.instructions();
-  const size_t workers = std::clamp<size_t>(all.size() / kParallelBatch, 1,
-                                            std::max(options.threads, 1));
+  // Each worker spells the attributes that it meets for itself, which only a
+  // large module makes up for.
+  constexpr size_t kInstructionsPerWorker = 1 << 16;
+  const size_t workers = std::clamp<size_t>(all.size() / kInstructionsPerWorker,
+                                            1, std::max(options.threads, 1));
   const size_t batch = workers == 1 ? kSerialBatch : kParallelBatch;
   std::deque<InstructionPrinter> printers;
   while (printers.size() < workers)

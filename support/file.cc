@@ -17,6 +17,7 @@
 #include "absl/strings/str_cat.h"
 #include "hoist/support/byte_size.h"
 #include "hoist/support/diagnostic.h"
+#include "hoist/support/pages.h"
 #include "hoist/support/status_macros.h"
 
 namespace hoist {
@@ -60,7 +61,10 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
       fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode) ? info.st_size : 0;
   if (expected > kMaxFileBytes) return too_large();
   // One spare byte lets the read that finds the end go without growing.
-  std::string bytes(expected > 0 ? expected + 1 : 1 << 16, '\0');
+  std::string bytes;
+  bytes.reserve(expected > 0 ? expected + 1 : 1 << 16);
+  MapPagesNow(bytes.data(), expected);
+  bytes.resize(bytes.capacity());
   size_t size = 0;
   while (true) {
     if (size > kMaxFileBytes) return too_large();

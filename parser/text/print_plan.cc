@@ -32,7 +32,8 @@ bool IsPlainName(absl::string_view name) {
 }
 
 bool IsTypeName(absl::string_view name) {
-  return !absl::StrContains(name, '.') && name != "tuple" && name != "buffer" &&
+  // Most names end in a dot and a number, so look for the dot from the end.
+  return std::find(name.rbegin(), name.rend(), '.') == name.rend() &&
          ElementTypeNamed(name);
 }
 
@@ -135,7 +136,7 @@ absl::string_view PrintPlan::Rename(Named named, std::string name) {
 
 template <typename Named, typename Table>
 void PrintPlan::RepairNames(const std::vector<Named>& all, Table& taken) {
-  taken.Clear();
+  taken.Clear(all.size());
   std::vector<Named> unfit;
   for (const Named named : all) {
     const absl::string_view name = named.name();

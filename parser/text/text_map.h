@@ -5,6 +5,8 @@
 #ifndef HOIST_PARSER_TEXT_TEXT_MAP_H_
 #define HOIST_PARSER_TEXT_TEXT_MAP_H_
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -38,14 +40,34 @@ inline uint32_t HashText(absl::string_view text) {
   return mix(state, word);
 }
 
+// Most keys are a few words long, and a call to memcmp costs more than they do.
+inline bool SameBytes(const char* bytes, absl::string_view text) {
+  const auto same_word = [&](size_t at) {
+    return std::memcmp(bytes + at, text.data() + at, sizeof(uint64_t)) == 0;
+  };
+  if (text.size() < sizeof(uint64_t)) {
+    for (size_t i = 0; i < text.size(); ++i) {
+      if (bytes[i] != text.data()[i]) return false;
+    }
+    return true;
+  }
+  const size_t last = text.size() - sizeof(uint64_t);
+  for (size_t at = 0; at < last; at += sizeof(uint64_t)) {
+    if (!same_word(at)) return false;
+  }
+  return same_word(last);
+}
+
 // Keys are never empty.
 template <typename Value>
 class TextMap {
  public:
   TextMap() { Clear(); }
 
-  void Clear() {
-    slots_.assign(kFirstSize, Slot());
+  // With room for so many keys.
+  void Clear(size_t expected = 0) {
+    slots_.assign(std::max(kFirstSize, std::bit_ceil(expected * 4 / 3 + 1)),
+                  Slot());
     count_ = 0;
     copies_.clear();
   }
@@ -87,7 +109,8 @@ class TextMap {
     for (size_t i = hash & mask;; i = (i + 1) & mask) {
       const Slot& slot = slots_[i];
       if (slot.size == 0) return i;
-      if (slot.hash == hash && absl::string_view(slot.data, slot.size) == key) {
+      if (slot.hash == hash && slot.size == key.size() &&
+          SameBytes(slot.data, key)) {
         return i;
       }
     }
