@@ -84,8 +84,8 @@ Instr CompareOfFlag(RuleContext& context, Instr compare) {
   const absl::string_view direction =
       compare.attributes().text(Attr::kDirection);
   const std::optional<int64_t> other = IntSplatOf(compare.operand(1));
-  if (!IsPred(flag) || (direction != "EQ" && direction != "NE") ||
-      (other != 0 && other != 1)) {
+  if (!IsPred(flag) || (direction != "EQ" && direction != "NE") || !other ||
+      *other < 0 || *other > 1) {
     return {};
   }
   if ((direction == "EQ") == (other == 1)) return flag;

@@ -225,7 +225,7 @@ TEST(PrinterTest, CanonicalTextIgnoresNamesOrderAndMetadata) {
 
 TEST(PrinterTest, ThreadsDoNotChangeTheText) {
   std::string lines = "y0 = copy(x)\n";
-  for (int i = 1; i < 30000; ++i) {
+  for (int i = 1; i < 140000; ++i) {
     absl::StrAppend(&lines, "y", i, " = f32[4] negate(y", i - 1, ")\n");
   }
   const Module module = VerifiedModule(InModule(lines));

@@ -25,7 +25,9 @@ def commands(page):
 @pytest.fixture
 def folder(tmp_path):
     """The files that the pages speak of."""
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for name in ("examples", "tests"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    hlo_opt(EXAMPLE, "--platform=tpu", "-o", tmp_path / "compiled.hlo")
     shutil.copy(EXAMPLE, tmp_path / "model.hlo")
     hlo_opt(EXAMPLE, "-o", tmp_path / "model.pb")
     (tmp_path / "dump").mkdir()
