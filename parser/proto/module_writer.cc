@@ -216,7 +216,12 @@ absl::Status ModuleWriter::WriteComputation(Computation computation,
   module->set_entry_computation_id(id);
   module->set_entry_computation_name(proto->name());
   if (module_.config().entry_result_shape) return absl::OkStatus();
-  return WriteSignature(computation, module->mutable_host_program_shape());
+  ProgramShapeProto* signature = module->mutable_host_program_shape();
+  HOIST_RETURN_IF_ERROR(WriteSignature(computation, signature));
+  // As when the signature was given, so that a second trip changes nothing.
+  for (int i = 0; i < signature->parameter_names_size(); ++i)
+    signature->set_parameter_names(i, absl::StrCat("p", i));
+  return absl::OkStatus();
 }
 
 absl::Status ModuleWriter::WriteSignature(Computation computation,

@@ -1,12 +1,15 @@
-load("//bazel:build_defs.bzl", "hoist_test")
+load("//bazel:build_defs.bzl", "hoist_library", "hoist_test")
+
+hoist_library(
+    name = "random_algebra",
+    testonly = True,
+    deps = ["//hlo"],
+)
 
 hoist_test(
     name = "simplify_test",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
     deps = [
+        ":random_algebra",
         "//hlo/analysis",
         "//hlo/evaluator",
         "//hlo/verifier",

@@ -26,8 +26,8 @@
 #include "hoist/passes/simplify/simplify.h"
 #include "hoist/support/file.h"
 #include "hoist/tests/random/random_module.h"
+#include "hoist/tests/simplify/random_algebra.h"
 #include "hoist/tests/util/test_util.h"
-#include "tests/simplify/random_algebra.h"
 
 namespace hoist {
 namespace {

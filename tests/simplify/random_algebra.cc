@@ -1,4 +1,4 @@
-#include "tests/simplify/random_algebra.h"
+#include "hoist/tests/simplify/random_algebra.h"
 
 #include <algorithm>
 #include <cmath>

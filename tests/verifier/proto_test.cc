@@ -10,6 +10,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "hoist/hlo/module.h"
+#include "hoist/hlo/module_config.h"
 #include "hoist/parser/proto/proto_io.h"
 #include "hoist/parser/text_parser.h"
 #include "hoist/parser/text_printer.h"
@@ -154,6 +155,17 @@ TEST(ProtoTest, ModulesReadBackWholeOrDamaged) {
     bytes[random() % bytes.size()] = static_cast<char>(random() % 40);
     ASSERT_EQ(ProtoPropertyViolation(bytes), "") << i;
   }
+}
+
+TEST(ProtoSignatureTest, IsTheSameWhetherGivenOrLeftOut) {
+  const std::string first =
+      WriteProto(VerifiedModule("ENTRY e {\n ROOT x = f32[2] parameter(0)\n}"))
+          .value();
+  Module module = ReadProto(first).value().module;
+  const std::string given = WriteProto(module).value();
+  module.mutable_config().entry_parameter_shapes.clear();
+  module.mutable_config().entry_result_shape = {};
+  EXPECT_EQ(WriteProto(module).value(), given);
 }
 
 }  // namespace

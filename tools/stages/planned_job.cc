@@ -83,8 +83,11 @@ absl::StatusOr<MemoryReport> ReportOnJob(Job& job) {
   if (!job.input.buffer_assignment.empty()) {
     absl::StatusOr<MemoryAccount> read =
         ReadAssignment(job.module(), job.input.buffer_assignment, job.changed);
-    if (read.ok()) xla = *std::move(read);
-    if (!xla) job.console.Warn(read.status().message());
+    if (read.ok()) {
+      xla = *std::move(read);
+    } else {
+      job.console.Warn(read.status().message());
+    }
   }
   HOIST_RETURN_IF_ERROR(PlanJob(job));
   const Stopwatch watch;
