@@ -36,10 +36,13 @@ namespace {
 constexpr char kFormat[] = "hoist-executable";
 constexpr size_t kChecksumFieldBytes = 9;  // A tag and eight bytes.
 
-#define HOIST_COST_FIELDS(X)                                        \
-  X(flops)                                                          \
-  X(transcendentals) X(bytes_accessed) X(bytes_sent) X(matrix_work) \
-      X(vector_work) X(seconds) X(has_unknown_work) X(has_unknown_trips)
+#define HOIST_COST_FIELDS(X) \
+  X(flops)                   \
+  X(transcendentals)         \
+  X(bytes_accessed)          \
+  X(bytes_sent)              \
+  X(matrix_work)             \
+  X(vector_work) X(seconds) X(has_unknown_work) X(has_unknown_trips)
 
 void WriteEstimate(const Cost& cost, EstimateProto& proto) {
 #define HOIST_WRITE(field) proto.set_##field(cost.field);

@@ -19,14 +19,14 @@ namespace hoist {
 namespace {
 
 // The fields that have one name and meaning on both sides.
-#define HOIST_TOTALS_FIELDS(X)                                   \
-  X(parameter_bytes)                                             \
-  X(constant_bytes) X(output_bytes) X(temp_bytes) X(total_bytes) \
-      X(lower_bound_bytes)
-#define HOIST_BUFFER_FIELDS(X)                                          \
-  X(donated)                                                            \
-  X(live_out) X(leaf) X(size) X(memory_space) X(offset) X(start) X(end) \
-      X(takes_over)
+#define HOIST_TOTALS_FIELDS(X) \
+  X(parameter_bytes)           \
+  X(constant_bytes)            \
+  X(output_bytes) X(temp_bytes) X(total_bytes) X(lower_bound_bytes)
+#define HOIST_BUFFER_FIELDS(X) \
+  X(donated)                   \
+  X(live_out)                  \
+  X(leaf) X(size) X(memory_space) X(offset) X(start) X(end) X(takes_over)
 #define HOIST_ARENA_FIELDS(X) X(memory_space) X(size) X(peak_step) X(peak_bytes)
 #define HOIST_WRITE(field) to.set_##field(from.field);
 #define HOIST_READ(field) to.field = from.field();

@@ -26,16 +26,15 @@ using google::protobuf::TextFormat;
 constexpr int kVersion = 1;
 
 // The figures have the same names in Chip and in ChipProto.
-#define HOIST_CHIP_RATES(X)                                                \
-  X(matrix_flops)                                                          \
-  X(matrix_8bit_flops)                                                     \
-  X(vector_flops) X(transcendentals) X(memory_bandwidth) X(link_bandwidth) \
-      X(host_bandwidth)
-#define HOIST_CHIP_FIGURES(X)                                           \
-  HOIST_CHIP_RATES(X)                                                   \
-  X(matrix_side)                                                        \
-  X(memory_bytes) X(reserved_bytes) X(vector_memory_bytes) X(alignment) \
-      X(tiled)
+#define HOIST_CHIP_RATES(X) \
+  X(matrix_flops)           \
+  X(matrix_8bit_flops)      \
+  X(vector_flops)           \
+  X(transcendentals) X(memory_bandwidth) X(link_bandwidth) X(host_bandwidth)
+#define HOIST_CHIP_FIGURES(X) \
+  HOIST_CHIP_RATES(X)         \
+  X(matrix_side)              \
+  X(memory_bytes) X(reserved_bytes) X(vector_memory_bytes) X(alignment) X(tiled)
 
 class ChipReader : public google::protobuf::io::ErrorCollector {
  public:

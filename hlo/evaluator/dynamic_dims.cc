@@ -121,14 +121,17 @@ Shape CurrentShape(const KernelCall& call, absl::Span<const Literal> trimmed) {
 int64_t CommonSize(const KernelCall& call, int dimension) {
   std::optional<int64_t> common;
   for (const Literal& operand : call.operands) {
-    if (dimension >= operand.shape().rank() || !operand.shape().is_dynamic(dimension)) continue;
+    if (dimension >= operand.shape().rank() ||
+        !operand.shape().is_dynamic(dimension))
+      continue;
     const int64_t size = operand.dynamic_size(dimension);
     if (!common || *common == 1 || (size != 1 && size < *common)) common = size;
   }
   return common.value_or(call.shape.dim(dimension));
 }
 
-// Repeats the array along each dynamic dimension of size 1 that should be longer.
+// Repeats the array along each dynamic dimension of size 1 that should be
+// longer.
 void Stretch(Literal& array, DimSpan sizes) {
   const Shape shape = array.shape();
   if (shape.is_static() || shape.rank() != sizes.size()) return;
@@ -143,7 +146,8 @@ void Stretch(Literal& array, DimSpan sizes) {
 // Padding is computed with the rest.
 absl::StatusOr<Literal> RunElementwise(const KernelCall& call) {
   Dims sizes;
-  for (int i = 0; i < call.shape.rank(); ++i) sizes.push_back(CommonSize(call, i));
+  for (int i = 0; i < call.shape.rank(); ++i)
+    sizes.push_back(CommonSize(call, i));
   for (Literal& operand : call.operands) Stretch(operand, sizes);
   HOIST_ASSIGN_OR_RETURN(const Literal result, RunStaticKernel(call));
   return WithSizes(result, call.shape, sizes);

@@ -61,7 +61,10 @@ class Insertion {
 class Merge {
  public:
   Merge(int64_t* first, int64_t* end, int64_t* spare)
-      : out_(first), right_(first + (end - first) / 2), end_(end), left_(spare) {
+      : out_(first),
+        right_(first + (end - first) / 2),
+        end_(end),
+        left_(spare) {
     std::copy(first, right_, spare);
   }
 
@@ -139,11 +142,14 @@ class RowSorter {
       for (size_t i = 0; i < keys_.size(); ++i) {
         const int width = ByteWidth(keys_[i].type());
         for (size_t t = 0; t < tasks.size(); ++t) {
-          std::memcpy(heads_[i] + t * width, keys_[i].bytes() + tasks[t].question()[i % 2] * width, width);
+          std::memcpy(heads_[i] + t * width,
+                      keys_[i].bytes() + tasks[t].question()[i % 2] * width,
+                      width);
         }
       }
       less_.Apply(heads_.data(), &out, tasks.size());
-      for (size_t t = 0; t < tasks.size(); ++t) tasks[t].Answer(answers[t] != 0);
+      for (size_t t = 0; t < tasks.size(); ++t)
+        tasks[t].Answer(answers[t] != 0);
     }
   }
 

@@ -81,7 +81,7 @@ absl::Status CheckDonations(const Module& module, bool alias_sizes) {
                   "expected one alias of output ", alias.output, ", found two");
     HOIST_REQUIRE(!alias_sizes || Compatible(from, to) ||
                       from.byte_size() == to.byte_size() ||
- PaddedByteSize(from) == PaddedByteSize(to),
+                      PaddedByteSize(from) == PaddedByteSize(to),
                   "expected output ", alias.output, " to be as large as ", from,
                   ", found ", to);
     HOIST_REQUIRE(!from.is_array() || !to.is_array() || !alias.must_alias ||

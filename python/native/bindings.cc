@@ -25,55 +25,88 @@ namespace py = pybind11;
 
 // An escape in HLO text can spell bytes that are not UTF-8.
 py::str Text(absl::string_view text) {
-  return py::reinterpret_steal<py::str>(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
+  return py::reinterpret_steal<py::str>(PyUnicode_DecodeUTF8(
+      text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
 }
 
-py::list Instructions(const ModuleHandle& owner, const std::vector<Instr>& instructions) {
+py::list Instructions(const ModuleHandle& owner,
+                      const std::vector<Instr>& instructions) {
   py::list list;
-  for (const Instr instr : instructions) list.append(instr ? py::cast(InstrHandle(owner, instr)) : py::none());
+  for (const Instr instr : instructions)
+    list.append(instr ? py::cast(InstrHandle(owner, instr)) : py::none());
   return list;
 }
 
-py::list Computations(const ModuleHandle& owner, const std::vector<Computation>& computations) {
+py::list Computations(const ModuleHandle& owner,
+                      const std::vector<Computation>& computations) {
   py::list list;
-  for (const Computation computation : computations) list.append(ComputationHandle(owner, computation));
+  for (const Computation computation : computations)
+    list.append(ComputationHandle(owner, computation));
   return list;
 }
 
-py::tuple Load(const std::optional<std::string>& bytes, const std::string& name, const std::string& module_name) {
+py::tuple Load(const std::optional<std::string>& bytes, const std::string& name,
+               const std::string& module_name) {
   std::vector<std::string> warnings;
-  const LoadOptions options = {.module_name = module_name, .warnings = &warnings};
-  LoadedModule loaded = ValueOrRaise(bytes ? LoadModuleFromBytes(*bytes, name, options) : LoadModule(name, options));
-  return py::make_tuple(std::make_shared<OwnedModule>(OwnedModule{std::move(loaded.module), std::move(loaded.source), std::move(loaded.buffer_assignment)}), warnings);
+  const LoadOptions options = {.module_name = module_name,
+                               .warnings = &warnings};
+  LoadedModule loaded =
+      ValueOrRaise(bytes ? LoadModuleFromBytes(*bytes, name, options)
+                         : LoadModule(name, options));
+  return py::make_tuple(std::make_shared<OwnedModule>(OwnedModule{
+                            std::move(loaded.module), std::move(loaded.source),
+                            std::move(loaded.buffer_assignment)}),
+                        warnings);
 }
 
-std::string Serialize(const ModuleHandle& owner, const std::string& path, bool metadata, bool canonical_names) {
+std::string Serialize(const ModuleHandle& owner, const std::string& path,
+                      bool metadata, bool canonical_names) {
   const FileFormat format = FileFormatOfPath(path);
   if (format != FileFormat::kText) {
-    return ValueOrRaise(WriteProto(owner->module, {.encoding = format == FileFormat::kBinaryProto ? ProtoEncoding::kBinary : ProtoEncoding::kText, .metadata = metadata}));
+    return ValueOrRaise(WriteProto(
+        owner->module,
+        {.encoding = format == FileFormat::kBinaryProto ? ProtoEncoding::kBinary
+                                                        : ProtoEncoding::kText,
+         .metadata = metadata}));
   }
   RaiseIfError(CheckPrintable(owner->module));
-  return PrintModule(owner->module, {.metadata = metadata, .canonical_names = canonical_names});
+  return PrintModule(owner->module, {.metadata = metadata,
+                                     .canonical_names = canonical_names});
 }
 
-py::tuple Run(const ModuleHandle& owner, const std::vector<std::string>& flags, const py::dict& functions) {
+py::tuple Run(const ModuleHandle& owner, const std::vector<std::string>& flags,
+              const py::dict& functions) {
   std::vector<PythonPass> passes;
   for (const auto& [name, function] : functions) {
-    passes.emplace_back(py::cast<std::string>(name), [call = function] { return py::cast<bool>(call()); });
+    passes.emplace_back(py::cast<std::string>(name),
+                        [call = function] { return py::cast<bool>(call()); });
   }
   const JobResult result = RunJob(owner, flags, passes);
   py::list messages;
-  for (const std::string& message : result.messages) messages.append(Text(message));
+  for (const std::string& message : result.messages)
+    messages.append(Text(message));
   return py::make_tuple(result.changed, Text(result.output), messages);
 }
 
 void BindShape(py::module_& scope) {
   py::class_<Shape>(scope, "Shape")
-      .def_property_readonly("element_type", [](Shape shape) { return Text(ElementTypeName(shape.type())); })
-      .def_property_readonly("dimensions", [](Shape shape) { return py::tuple(py::cast(std::vector<int64_t>(shape.dims().begin(), shape.dims().end()))); })
-      .def_property_readonly("elements", [](Shape shape) { return py::tuple(py::cast(std::vector<Shape>(shape.elements().begin(), shape.elements().end()))); })
+      .def_property_readonly(
+          "element_type",
+          [](Shape shape) { return Text(ElementTypeName(shape.type())); })
+      .def_property_readonly("dimensions",
+                             [](Shape shape) {
+                               return py::tuple(py::cast(std::vector<int64_t>(
+                                   shape.dims().begin(), shape.dims().end())));
+                             })
+      .def_property_readonly(
+          "elements",
+          [](Shape shape) {
+            return py::tuple(py::cast(std::vector<Shape>(
+                shape.elements().begin(), shape.elements().end())));
+          })
       .def_property_readonly("byte_size", &Shape::byte_size)
-      .def("__eq__", [](Shape a, Shape b) { return a == b; }, py::is_operator())
+      .def(
+          "__eq__", [](Shape a, Shape b) { return a == b; }, py::is_operator())
       .def("__hash__", &Shape::identity)
       .def("__repr__", &Shape::ToString);
 }
@@ -82,84 +115,199 @@ void BindInstruction(py::module_& scope) {
   using Self = const InstrHandle&;
   py::class_<InstrHandle>(scope, "Instruction")
       .def_property_readonly("is_live", &InstrHandle::is_live)
-      .def_property_readonly("name", [](Self self) { return Text(self.get().name()); })
-      .def_property_readonly("opcode", [](Self self) {
-        const Instr instr = self.get();
-        return Text(instr.is(Opcode::kUnknown) ? instr.attributes().text(Attr::kUnknownOpcode) : OpcodeName(instr.opcode()));
-      })
-      .def_property_readonly("shape", [](Self self) { return self.get().shape(); })
-      .def_property_readonly("parent", [](Self self) { return ComputationHandle(self.owner, self.get().parent()); })
-      .def_property_readonly("operands", [](Self self) { return Instructions(self.owner, self.get().operands().ToVector()); })
-      .def_property_readonly("users", [](Self self) { return Instructions(self.owner, self.get().users()); })
-      .def_property_readonly("callees", [](Self self) { return Computations(self.owner, self.get().callees()); })
-      .def_property_readonly("dimensions", [](Self self) {
-        const absl::Span<const int64_t> dimensions = self.get().dimensions();
-        return py::tuple(py::cast(std::vector<int64_t>(dimensions.begin(), dimensions.end())));
-      })
-      .def_property_readonly("index", [](Self self) {
-        const Instr instr = self.get();
-        return instr.is(Opcode::kParameter) || instr.is(Opcode::kGetTupleElement) ? std::optional(instr.tuple_index()) : std::nullopt;
-      })
-      .def_property_readonly("literal", [](Self self) {
-        const Literal* literal = self.get().literal();
-        return literal != nullptr ? std::optional(literal->ToString()) : std::nullopt;
-      })
-      .def_property_readonly("sharding", [](Self self) {
-        const Sharding sharding = self.get().sharding();
-        return sharding ? std::optional(Text(sharding.text())) : std::nullopt;
-      })
-      .def_property_readonly("op_name", [](Self self) { return Text(self.get().metadata().op_name()); })
-      .def_property_readonly("source_line", [](Self self) { return Text(SourceLineOf(self.get()).ToString()); })
-      .def_property_readonly("frontend_attributes", [](Self self) {
-        py::dict all;
-        for (const auto& [key, value] : self.get().attributes().frontend()) all[Text(key)] = Text(value);
-        return all;
-      })
-      .def("set_frontend_attribute", SetFrontendAttribute, py::arg("key"), py::arg("value"))
+      .def_property_readonly("name",
+                             [](Self self) { return Text(self.get().name()); })
+      .def_property_readonly(
+          "opcode",
+          [](Self self) {
+            const Instr instr = self.get();
+            return Text(instr.is(Opcode::kUnknown)
+                            ? instr.attributes().text(Attr::kUnknownOpcode)
+                            : OpcodeName(instr.opcode()));
+          })
+      .def_property_readonly("shape",
+                             [](Self self) { return self.get().shape(); })
+      .def_property_readonly("parent",
+                             [](Self self) {
+                               return ComputationHandle(self.owner,
+                                                        self.get().parent());
+                             })
+      .def_property_readonly(
+          "operands",
+          [](Self self) {
+            return Instructions(self.owner, self.get().operands().ToVector());
+          })
+      .def_property_readonly("users",
+                             [](Self self) {
+                               return Instructions(self.owner,
+                                                   self.get().users());
+                             })
+      .def_property_readonly("callees",
+                             [](Self self) {
+                               return Computations(self.owner,
+                                                   self.get().callees());
+                             })
+      .def_property_readonly("dimensions",
+                             [](Self self) {
+                               const absl::Span<const int64_t> dimensions =
+                                   self.get().dimensions();
+                               return py::tuple(py::cast(std::vector<int64_t>(
+                                   dimensions.begin(), dimensions.end())));
+                             })
+      .def_property_readonly("index",
+                             [](Self self) {
+                               const Instr instr = self.get();
+                               return instr.is(Opcode::kParameter) ||
+                                              instr.is(Opcode::kGetTupleElement)
+                                          ? std::optional(instr.tuple_index())
+                                          : std::nullopt;
+                             })
+      .def_property_readonly("literal",
+                             [](Self self) {
+                               const Literal* literal = self.get().literal();
+                               return literal != nullptr
+                                          ? std::optional(literal->ToString())
+                                          : std::nullopt;
+                             })
+      .def_property_readonly("sharding",
+                             [](Self self) {
+                               const Sharding sharding = self.get().sharding();
+                               return sharding
+                                          ? std::optional(Text(sharding.text()))
+                                          : std::nullopt;
+                             })
+      .def_property_readonly(
+          "op_name",
+          [](Self self) { return Text(self.get().metadata().op_name()); })
+      .def_property_readonly(
+          "source_line",
+          [](Self self) { return Text(SourceLineOf(self.get()).ToString()); })
+      .def_property_readonly(
+          "frontend_attributes",
+          [](Self self) {
+            py::dict all;
+            for (const auto& [key, value] : self.get().attributes().frontend())
+              all[Text(key)] = Text(value);
+            return all;
+          })
+      .def("set_frontend_attribute", SetFrontendAttribute, py::arg("key"),
+           py::arg("value"))
       .def("set_operand", SetOperand, py::arg("slot"), py::arg("operand"))
       .def("replace_all_uses_with", ReplaceAllUses, py::arg("replacement"))
       .def("remove", Remove)
-      .def("__eq__", [](Self a, Self b) { return a.owner == b.owner && a.id == b.id && a.is_live() == b.is_live(); }, py::is_operator())
+      .def(
+          "__eq__",
+          [](Self a, Self b) {
+            return a.owner == b.owner && a.id == b.id &&
+                   a.is_live() == b.is_live();
+          },
+          py::is_operator())
       .def("__hash__", [](Self self) { return static_cast<uint32_t>(self.id); })
-      .def("__str__", [](Self self) { return Text(PrintInstruction(self.get())); })
-      .def("__repr__", [](Self self) { return Text(absl::StrCat("<Instruction ", self.is_live() ? self.get().name() : "(removed)", ">")); });
+      .def("__str__",
+           [](Self self) { return Text(PrintInstruction(self.get())); })
+      .def("__repr__", [](Self self) {
+        return Text(absl::StrCat(
+            "<Instruction ", self.is_live() ? self.get().name() : "(removed)",
+            ">"));
+      });
 }
 
 void BindComputation(py::module_& scope) {
   using Self = const ComputationHandle&;
   py::class_<ComputationHandle>(scope, "Computation")
       .def_property_readonly("is_live", &ComputationHandle::is_live)
-      .def_property_readonly("name", [](Self self) { return Text(self.get().name()); })
-      .def_property("root", [](Self self) { return InstrHandle(self.owner, self.get().root()); }, SetRoot)
-      .def_property_readonly("parameters", [](Self self) { return Instructions(self.owner, self.get().parameters()); })
-      .def_property_readonly("instructions", [](Self self) { return Instructions(self.owner, self.get().instructions()); })
-      .def_property_readonly("callers", [](Self self) { return Instructions(self.owner, self.get().callers()); })
-      .def("add", [](Self self, const std::string& opcode, const std::vector<InstrHandle>& operands, const py::object& shape, const std::string& attributes) {
-             return AddInstruction(self, opcode, operands, shape.is_none() ? std::nullopt : std::optional<std::string>(py::str(shape)), attributes);
-           },
-           py::arg("opcode"), py::arg("operands") = py::tuple(), py::arg("shape") = py::none(), py::arg("attributes") = "")
+      .def_property_readonly("name",
+                             [](Self self) { return Text(self.get().name()); })
+      .def_property(
+          "root",
+          [](Self self) { return InstrHandle(self.owner, self.get().root()); },
+          SetRoot)
+      .def_property_readonly("parameters",
+                             [](Self self) {
+                               return Instructions(self.owner,
+                                                   self.get().parameters());
+                             })
+      .def_property_readonly("instructions",
+                             [](Self self) {
+                               return Instructions(self.owner,
+                                                   self.get().instructions());
+                             })
+      .def_property_readonly("callers",
+                             [](Self self) {
+                               return Instructions(self.owner,
+                                                   self.get().callers());
+                             })
+      .def(
+          "add",
+          [](Self self, const std::string& opcode,
+             const std::vector<InstrHandle>& operands, const py::object& shape,
+             const std::string& attributes) {
+            return AddInstruction(
+                self, opcode, operands,
+                shape.is_none() ? std::nullopt
+                                : std::optional<std::string>(py::str(shape)),
+                attributes);
+          },
+          py::arg("opcode"), py::arg("operands") = py::tuple(),
+          py::arg("shape") = py::none(), py::arg("attributes") = "")
       .def("add_constant", AddConstant, py::arg("literal"))
-      .def("__eq__", [](Self a, Self b) { return a.owner == b.owner && a.id == b.id && a.is_live() == b.is_live(); }, py::is_operator())
+      .def(
+          "__eq__",
+          [](Self a, Self b) {
+            return a.owner == b.owner && a.id == b.id &&
+                   a.is_live() == b.is_live();
+          },
+          py::is_operator())
       .def("__hash__", [](Self self) { return static_cast<uint32_t>(self.id); })
-      .def("__str__", [](Self self) { return Text(PrintComputation(self.get())); })
-      .def("__repr__", [](Self self) { return Text(absl::StrCat("<Computation ", self.is_live() ? self.get().name() : "(removed)", ">")); });
+      .def("__str__",
+           [](Self self) { return Text(PrintComputation(self.get())); })
+      .def("__repr__", [](Self self) {
+        return Text(absl::StrCat(
+            "<Computation ", self.is_live() ? self.get().name() : "(removed)",
+            ">"));
+      });
 }
 
 void BindModule(py::module_& scope) {
   using Self = const ModuleHandle&;
   py::class_<OwnedModule, ModuleHandle>(scope, "Module")
-      .def_property_readonly("name", [](Self self) { return Text(self->module.name()); })
-      .def_property_readonly("entry", [](Self self) { return ComputationHandle(self, self->module.entry()); })
-      .def_property_readonly("computations", [](Self self) { return Computations(self, self->module.computations()); })
-      .def_property_readonly("instruction_count", [](Self self) { return self->module.instruction_count(); })
-      .def_property_readonly("donates", [](Self self) { return !self->module.config().aliases.empty() || !self->module.config().donors.empty(); })
-      .def("find", [](Self self, const std::string& name) {
-        const Instr instr = self->module.FindInstruction(name);
-        return instr ? std::optional(InstrHandle(self, instr)) : std::nullopt;
-      })
-      .def("copy", [](Self self) { return std::make_shared<OwnedModule>(*self); })
-      .def("serialize", [](Self self, const std::string& path, bool metadata, bool canonical_names) { return py::bytes(Serialize(self, path, metadata, canonical_names)); })
-      .def("save", [](Self self, const std::string& path) { RaiseIfError(WriteFile(path, Serialize(self, path, true, false))); })
+      .def_property_readonly(
+          "name", [](Self self) { return Text(self->module.name()); })
+      .def_property_readonly("entry",
+                             [](Self self) {
+                               return ComputationHandle(self,
+                                                        self->module.entry());
+                             })
+      .def_property_readonly("computations",
+                             [](Self self) {
+                               return Computations(self,
+                                                   self->module.computations());
+                             })
+      .def_property_readonly(
+          "instruction_count",
+          [](Self self) { return self->module.instruction_count(); })
+      .def_property_readonly("donates",
+                             [](Self self) {
+                               return !self->module.config().aliases.empty() ||
+                                      !self->module.config().donors.empty();
+                             })
+      .def("find",
+           [](Self self, const std::string& name) {
+             const Instr instr = self->module.FindInstruction(name);
+             return instr ? std::optional(InstrHandle(self, instr))
+                          : std::nullopt;
+           })
+      .def("copy",
+           [](Self self) { return std::make_shared<OwnedModule>(*self); })
+      .def("serialize",
+           [](Self self, const std::string& path, bool metadata,
+              bool canonical_names) {
+             return py::bytes(Serialize(self, path, metadata, canonical_names));
+           })
+      .def("save",
+           [](Self self, const std::string& path) {
+             RaiseIfError(WriteFile(path, Serialize(self, path, true, false)));
+           })
       .def("run", Run);
 }
 
@@ -167,7 +315,8 @@ void BindModule(py::module_& scope) {
 
 PYBIND11_MODULE(_native, scope) {
   const auto& error = py::register_exception<Error>(scope, "Error");
-  py::register_exception<StaleHandleError>(scope, "StaleHandleError", error.ptr());
+  py::register_exception<StaleHandleError>(scope, "StaleHandleError",
+                                           error.ptr());
   scope.attr("version") = kVersion;
   BindShape(scope);
   BindInstruction(scope);

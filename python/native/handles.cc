@@ -10,25 +10,35 @@ void RaiseIfError(const absl::Status& status) {
 
 bool InstrHandle::is_live() const {
   const auto index = static_cast<uint32_t>(id);
-  return index < owner->module.instruction_limit() && !owner->module.Get(id).removed() &&
-         std::all_of(owner->rollbacks.begin() + static_cast<ptrdiff_t>(rollbacks), owner->rollbacks.end(),
-                     [&](OwnedModule::Rollback limits) { return index < limits.instructions; });
+  return index < owner->module.instruction_limit() &&
+         !owner->module.Get(id).removed() &&
+         std::all_of(
+             owner->rollbacks.begin() + static_cast<ptrdiff_t>(rollbacks),
+             owner->rollbacks.end(), [&](OwnedModule::Rollback limits) {
+               return index < limits.instructions;
+             });
 }
 
 Instr InstrHandle::get() const {
-  if (!is_live()) throw StaleHandleError("this instruction has been removed from its module");
+  if (!is_live())
+    throw StaleHandleError("this instruction has been removed from its module");
   return owner->module.Get(id);
 }
 
 bool ComputationHandle::is_live() const {
   const auto index = static_cast<uint32_t>(id);
-  return index < owner->module.computation_limit() && !owner->module.Get(id).removed() &&
-         std::all_of(owner->rollbacks.begin() + static_cast<ptrdiff_t>(rollbacks), owner->rollbacks.end(),
-                     [&](OwnedModule::Rollback limits) { return index < limits.computations; });
+  return index < owner->module.computation_limit() &&
+         !owner->module.Get(id).removed() &&
+         std::all_of(
+             owner->rollbacks.begin() + static_cast<ptrdiff_t>(rollbacks),
+             owner->rollbacks.end(), [&](OwnedModule::Rollback limits) {
+               return index < limits.computations;
+             });
 }
 
 Computation ComputationHandle::get() const {
-  if (!is_live()) throw StaleHandleError("this computation has been removed from its module");
+  if (!is_live())
+    throw StaleHandleError("this computation has been removed from its module");
   return owner->module.Get(id);
 }
 

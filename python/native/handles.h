@@ -1,5 +1,5 @@
-// Internal: what Python holds. Python keeps a handle for as long as it likes, so
-// each owns its module and is checked on every use.
+// Internal: what Python holds. Python keeps a handle for as long as it likes,
+// so each owns its module and is checked on every use.
 
 #ifndef HOIST_PYTHON_NATIVE_HANDLES_H_
 #define HOIST_PYTHON_NATIVE_HANDLES_H_
@@ -49,7 +49,10 @@ struct OwnedModule {
 using ModuleHandle = std::shared_ptr<OwnedModule>;
 
 struct InstrHandle {
-  InstrHandle(ModuleHandle module, Instr instr) : owner(std::move(module)), id(instr.id()), rollbacks(owner->rollbacks.size()) {}
+  InstrHandle(ModuleHandle module, Instr instr)
+      : owner(std::move(module)),
+        id(instr.id()),
+        rollbacks(owner->rollbacks.size()) {}
 
   bool is_live() const;
   Instr get() const;  // Raises unless it is live.
@@ -60,7 +63,10 @@ struct InstrHandle {
 };
 
 struct ComputationHandle {
-  ComputationHandle(ModuleHandle module, Computation computation) : owner(std::move(module)), id(computation.id()), rollbacks(owner->rollbacks.size()) {}
+  ComputationHandle(ModuleHandle module, Computation computation)
+      : owner(std::move(module)),
+        id(computation.id()),
+        rollbacks(owner->rollbacks.size()) {}
 
   bool is_live() const;
   Computation get() const;

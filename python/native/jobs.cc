@@ -15,14 +15,18 @@ namespace hoist::python {
 namespace {
 
 void Replace(OwnedModule& owner, Module module) {
-  owner.rollbacks.push_back({module.instruction_limit(), module.computation_limit()});
+  owner.rollbacks.push_back(
+      {module.instruction_limit(), module.computation_limit()});
   owner.module = std::move(module);
 }
 
-// The job works on a copy. For the time of a Python pass, that copy stands in the
-// user's own module, so that the handles which the user holds go on working.
-PassInfo Wrap(const PythonPass& pass, const ModuleHandle& owner, std::exception_ptr& raised) {
-  const auto run = [&](Module& module, PassContext& /*context*/) -> absl::StatusOr<bool> {
+// The job works on a copy. For the time of a Python pass, that copy stands in
+// the user's own module, so that the handles which the user holds go on
+// working.
+PassInfo Wrap(const PythonPass& pass, const ModuleHandle& owner,
+              std::exception_ptr& raised) {
+  const auto run = [&](Module& module,
+                       PassContext& /*context*/) -> absl::StatusOr<bool> {
     std::swap(owner->module, module);
     bool changed = false;
     try {
@@ -34,7 +38,10 @@ PassInfo Wrap(const PythonPass& pass, const ModuleHandle& owner, std::exception_
     std::swap(owner->module, module);
     if (raised) return absl::AbortedError("a Python pass raised");
     const absl::Status status = Verify(module);
-    if (!status.ok()) return absl::InvalidArgumentError(absl::StrCat("the pass ", pass.first, " left the module invalid: ", status.message()));
+    if (!status.ok())
+      return absl::InvalidArgumentError(
+          absl::StrCat("the pass ", pass.first,
+                       " left the module invalid: ", status.message()));
     return changed;
   };
   return {.name = pass.first, .run = run};
@@ -42,20 +49,27 @@ PassInfo Wrap(const PythonPass& pass, const ModuleHandle& owner, std::exception_
 
 }  // namespace
 
-JobResult RunJob(const ModuleHandle& owner, const std::vector<std::string>& flags, const std::vector<PythonPass>& passes) {
+JobResult RunJob(const ModuleHandle& owner,
+                 const std::vector<std::string>& flags,
+                 const std::vector<PythonPass>& passes) {
   std::exception_ptr raised;
   PassRegistry registry = BuiltinPasses();
-  for (const PythonPass& pass : passes) RaiseIfError(registry.Add(Wrap(pass, owner, raised)));
+  for (const PythonPass& pass : passes)
+    RaiseIfError(registry.Add(Wrap(pass, owner, raised)));
   std::vector<const char*> arguments = {"-"};
   for (const std::string& flag : flags) arguments.push_back(flag.c_str());
   const std::vector<Stage> stages = AllStages();
-  const CommandLine line = ValueOrRaise(ReadCommandLine(arguments, registry, stages));
+  const CommandLine line =
+      ValueOrRaise(ReadCommandLine(arguments, registry, stages));
   if (line.answer) return {.output = *line.answer};
 
   JobResult result;
   Console console("hoist", &result.messages);
   Job job = {line.flags, registry, console, {Module()}};
-  const auto copy = [&](const LoadOptions& /*options*/) { return LoadedModule{.module = owner->module, .buffer_assignment = owner->buffer_assignment}; };
+  const auto copy = [&](const LoadOptions& /*options*/) {
+    return LoadedModule{.module = owner->module,
+                        .buffer_assignment = owner->buffer_assignment};
+  };
   absl::StatusOr<std::string> output = PrepareJob(job, copy, 0, *line.stage);
   if (output.ok() && line.stage->run) output = line.stage->run(job);
 

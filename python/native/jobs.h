@@ -24,7 +24,9 @@ struct JobResult {
 
 // `flags` are hlo-opt's. With the `hlo` stage the module is changed, unless the
 // job fails; any other stage works on a copy.
-JobResult RunJob(const ModuleHandle& owner, const std::vector<std::string>& flags, const std::vector<PythonPass>& passes);
+JobResult RunJob(const ModuleHandle& owner,
+                 const std::vector<std::string>& flags,
+                 const std::vector<PythonPass>& passes);
 
 }  // namespace hoist::python
 

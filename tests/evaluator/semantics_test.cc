@@ -185,7 +185,8 @@ TEST(SemanticsTest, ComputationsApplyInOrder) {
 }
 
 TEST(SemanticsTest, DynamicSizeOfOneIsRepeated) {
-  const std::string body = "x = s32[<=3] set-dimension-size(a, b), dimensions={0}\n"
+  const std::string body =
+      "x = s32[<=3] set-dimension-size(a, b), dimensions={0}\n"
       "y = s32[<=3] set-dimension-size(a, c), dimensions={0}\n"
       "r = s32[<=3] add(x, y)";
   const std::string row = "s32[3] {1, 20, 300}";
@@ -203,15 +204,20 @@ TEST(SemanticsTest, SortIsStableAtEveryLength) {
     for (int i = 0; i < length; ++i) keys.push_back((i * i + length) % 7);
     std::vector<int> places(length);
     std::iota(places.begin(), places.end(), 0);
-    std::ranges::stable_sort(places, {}, [&](int place) { return keys[place]; });
+    std::ranges::stable_sort(places, {},
+                             [&](int place) { return keys[place]; });
     const std::string shape = absl::StrCat("s32[2,", length, "]");
     const auto twice = [&](const std::vector<int>& values) {
       const std::string row = absl::StrJoin(values, ", ");
       return absl::StrCat(shape, " { { ", row, " }, { ", row, " } }");
     };
-    EXPECT_EQ(ValueOf(absl::StrCat("i = ", shape, " iota(), iota_dimension=1\n"
-        "s = sort(a, i), dimensions={1}, to_apply=key_less\n"
-        "r = get-tuple-element(s), index=1"), {twice(keys)}), ParseLiteral(twice(places))->ToString());
+    EXPECT_EQ(ValueOf(absl::StrCat(
+                          "i = ", shape,
+                          " iota(), iota_dimension=1\n"
+                          "s = sort(a, i), dimensions={1}, to_apply=key_less\n"
+                          "r = get-tuple-element(s), index=1"),
+                      {twice(keys)}),
+              ParseLiteral(twice(places))->ToString());
   }
 }
 

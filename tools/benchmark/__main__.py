@@ -5,12 +5,15 @@ Each bench_NAME.py beside this file is a section, with a docstring and a main().
 
 import argparse
 import importlib
+import os
 from pathlib import Path
 
 from tools.benchmark.harness import Skipped
 
 
 def main() -> None:
+    # JAX reads these once, in whichever section first uses it.
+    os.environ.update(JAX_PLATFORMS="cpu", JAX_NUM_CPU_DEVICES="8", TF_CPP_MIN_LOG_LEVEL="2")
     names = sorted(
         path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")
     )

@@ -86,10 +86,8 @@ def gain_from_flag(path: Path) -> list[Any]:
 
 
 def main() -> None:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     import jax
 
-    jax.config.update("jax_num_cpu_devices", 8)
     oracle = load_oracle()
     wanted = os.environ.get("HOIST_PROGRAMS", "").split()
     with tempfile.TemporaryDirectory() as name:

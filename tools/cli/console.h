@@ -19,7 +19,9 @@ enum ExitStatus : int { kExitDone = 0, kExitRefused = 1, kExitUsage = 2 };
 class Console {
  public:
   // With `lines`, it collects what it would have printed there instead.
-  explicit Console(absl::string_view command, std::vector<std::string>* lines = nullptr) : command_(command), lines_(lines) {}
+  explicit Console(absl::string_view command,
+                   std::vector<std::string>* lines = nullptr)
+      : command_(command), lines_(lines) {}
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
   ~Console() { ClearProgress(); }
