@@ -49,7 +49,13 @@ def tidy(sources: list[str]) -> bool:
     with tempfile.TemporaryDirectory() as written, tempfile.TemporaryDirectory() as generated:
         Path(written, "hoist").symlink_to(ROOT)
         Path(generated, "hoist").symlink_to(ROOT / "bazel-bin")
-        system = [generated, ROOT / "bazel-bin", sysconfig.get_paths()["include"]]
+        python = sysconfig.get_paths()
+        system = [
+            generated,
+            ROOT / "bazel-bin",
+            python["include"],
+            Path(python["purelib"], "pybind11/include"),
+        ]
         flags = ["-std=c++20", "-DNDEBUG", f"-I{written}", *(f"-isystem{path}" for path in system)]
 
         def check(source: str) -> bool:
