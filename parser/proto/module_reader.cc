@@ -227,6 +227,9 @@ absl::Status ModuleReader::ReadConfig() {
   HloModuleProto rest;
   HOIST_RETURN_IF_ERROR(CopyUnknownFields(
       proto_, HloModuleProto::kComputationsFieldNumber, [&] { return &rest; }));
+  // These are kept whole above, and would gain a copy on every trip.
+  rest.clear_device_assignment();
+  rest.clear_spmd_output_sharding();
   if (!proto_.original_value_recovery_table().entries().empty()) {
     *rest.mutable_original_value_recovery_table() =
         proto_.original_value_recovery_table();

@@ -122,6 +122,18 @@ TEST(ProtoTest, UnknownFieldsSurviveAndPin) {
   EXPECT_FALSE(WriteProto(module, {.encoding = ProtoEncoding::kText}).ok());
 }
 
+TEST(ProtoTest, UnknownFieldsInsideWhatIsKeptWholeSurviveOnce) {
+  const std::string known =
+      WriteProto(ReadText(kModule).value().module).value();
+  const std::string field_200 = "\xc8\x0c\x01";
+  // The tags of device_assignment and spmd_output_sharding.
+  for (const std::string outer : {"\x7a\x03", "\x62\x03"}) {
+    const std::string written =
+        WriteProto(ReadProto(known + outer + field_200).value().module).value();
+    EXPECT_THAT(written, HasSubstr(outer + field_200));
+  }
+}
+
 TEST(ProtoTest, RefusesToWriteWhatItWouldLose) {
   const auto refusal = [](absl::string_view line) {
     return WriteProto(VerifiedModule(absl::StrCat("ENTRY e {", line, "}")))
