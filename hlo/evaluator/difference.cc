@@ -120,6 +120,19 @@ Difference ValueDifference(const Literal& expected, const Literal& actual,
   return std::nullopt;
 }
 
+int64_t NonFiniteCount(const std::vector<Literal>& values) {
+  int64_t count = 0;
+  for (const Literal& value : values) {
+    for (const Literal& leaf : value.Leaves()) {
+      if (!leaf.shape().is_array() || internal::IsIntegral(leaf.type()))
+        continue;
+      count += absl::c_count_if(
+          PartsOf(leaf), [](double part) { return !std::isfinite(part); });
+    }
+  }
+  return count;
+}
+
 // Finds each expected effect among the actual ones.
 class EffectMatcher {
  public:
@@ -132,8 +145,19 @@ class EffectMatcher {
   }
 
   Difference Match(const std::vector<Effect>& expected) {
+    // An infinity or NaN may match anything, so the effects with the fewest
+    // choose first and keep their partners.
+    std::vector<std::pair<int64_t, size_t>> turns;
+    turns.reserve(expected.size());
+    for (size_t i = 0; i < expected.size(); ++i) {
+      turns.emplace_back(
+          tolerance_.within_rounding ? NonFiniteCount(expected[i].operands) : 0,
+          i);
+    }
+    absl::c_sort(turns);
     std::vector<bool> claimed(actual_.size());
-    for (const Effect& effect : expected) {
+    for (const auto& turn : turns) {
+      const Effect& effect = expected[turn.second];
       if (Counts(effect) && !Claim(effect, claimed))
         return absl::StrCat(effect.ToString(), " no longer happens");
     }

@@ -12,7 +12,9 @@
 #include "gtest/gtest.h"
 #include "hoist/hlo/evaluator/difference.h"
 #include "hoist/hlo/evaluator/equivalence.h"
+#include "hoist/hlo/evaluator/run.h"
 #include "hoist/hlo/module.h"
+#include "hoist/parser/text_parser.h"
 #include "hoist/passes/check/value_checker.h"
 #include "hoist/passes/pass.h"
 #include "hoist/passes/pipeline.h"
@@ -131,6 +133,23 @@ TEST(CheckTest, RoundingIsAllowedOnlyWhenPromised) {
   EXPECT_EQ(
       Compare(before, "b = f32[8] copy(y)" + call, {.within_rounding = true}),
       Verdict::kDifferent);
+}
+
+TEST(CheckTest, AnEffectOnNanLeavesOtherEffectsTheirMatch) {
+  const auto logging = [](const std::vector<std::string>& values) {
+    RunResult run;
+    for (const std::string& value : values) {
+      run.effects.push_back({.kind = Effect::Kind::kCustomCall,
+                             .target = "log",
+                             .operands = {ParseLiteral(value).value()}});
+    }
+    return run;
+  };
+  const RunResult before = logging({"f32[] nan", "f32[] 0"});
+  EXPECT_FALSE(RunDifference(before, logging({"f32[] 0", "f32[] nan"}),
+                             {.within_rounding = true}));
+  EXPECT_TRUE(RunDifference(before, logging({"f32[] 1", "f32[] nan"}),
+                            {.within_rounding = true}));
 }
 
 TEST(CheckTest, StandInsIgnoreNamesAndRepeats) {
