@@ -111,6 +111,16 @@ void BindShape(py::module_& scope) {
       .def("__repr__", &Shape::ToString);
 }
 
+template <typename Handle>
+bool IsSame(const Handle& a, const Handle& b) {
+  return a.owner == b.owner && a.id == b.id && a.is_live() == b.is_live();
+}
+
+template <typename Handle>
+uint32_t HashOf(const Handle& handle) {
+  return static_cast<uint32_t>(handle.id);
+}
+
 void BindInstruction(py::module_& scope) {
   using Self = const InstrHandle&;
   py::class_<InstrHandle>(scope, "Instruction")
@@ -195,14 +205,8 @@ void BindInstruction(py::module_& scope) {
       .def("set_operand", SetOperand, py::arg("slot"), py::arg("operand"))
       .def("replace_all_uses_with", ReplaceAllUses, py::arg("replacement"))
       .def("remove", Remove)
-      .def(
-          "__eq__",
-          [](Self a, Self b) {
-            return a.owner == b.owner && a.id == b.id &&
-                   a.is_live() == b.is_live();
-          },
-          py::is_operator())
-      .def("__hash__", [](Self self) { return static_cast<uint32_t>(self.id); })
+      .def("__eq__", IsSame<InstrHandle>, py::is_operator())
+      .def("__hash__", HashOf<InstrHandle>)
       .def("__str__",
            [](Self self) { return Text(PrintInstruction(self.get())); })
       .def("__repr__", [](Self self) {
@@ -251,14 +255,8 @@ void BindComputation(py::module_& scope) {
           py::arg("opcode"), py::arg("operands") = py::tuple(),
           py::arg("shape") = py::none(), py::arg("attributes") = "")
       .def("add_constant", AddConstant, py::arg("literal"))
-      .def(
-          "__eq__",
-          [](Self a, Self b) {
-            return a.owner == b.owner && a.id == b.id &&
-                   a.is_live() == b.is_live();
-          },
-          py::is_operator())
-      .def("__hash__", [](Self self) { return static_cast<uint32_t>(self.id); })
+      .def("__eq__", IsSame<ComputationHandle>, py::is_operator())
+      .def("__hash__", HashOf<ComputationHandle>)
       .def("__str__",
            [](Self self) { return Text(PrintComputation(self.get())); })
       .def("__repr__", [](Self self) {
