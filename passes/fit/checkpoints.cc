@@ -5,27 +5,15 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/types/span.h"
 #include "hoist/hlo/builder.h"
 #include "hoist/passes/fit/fence.h"
 #include "hoist/passes/fit/pairs.h"
+#include "hoist/passes/fit/stacks.h"
 #include "hoist/passes/loop/loop_state.h"
 #include "hoist/passes/pieces/positions.h"
 
 namespace hoist::fit {
 namespace {
-
-std::vector<int64_t> RowsOf(Shape row, int64_t count) {
-  std::vector<int64_t> dims = {count};
-  dims.insert(dims.end(), row.dims().begin(), row.dims().end());
-  return dims;
-}
-
-Instr Zeros(Builder& builder, ElementType type,
-            absl::Span<const int64_t> dims) {
-  return builder.Splat(builder.Constant(Literal::Zeros(Shape::Scalar(type))),
-                       dims);
-}
 
 Instr By(Builder& builder, Opcode opcode, Instr number, int64_t constant) {
   return builder.Binary(opcode, number,

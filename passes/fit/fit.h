@@ -19,15 +19,15 @@ namespace hoist {
 
 // One way to run a step, and what it needs of each device by our estimate.
 struct FitPlan {
-  Module
-      module;  // Global and unfused, for XLA's compiler to take from the start.
+  // Global and unfused, for XLA's compiler to take from the start.
+  Module module;
   int64_t total_bytes = 0;
   int64_t temporary_bytes = 0;
-  int64_t limit = 0;  // The least under which it counts as fitting: the total,
-                      // and the margin.
+  // The least under which it counts as fitting: the total, and the margin.
+  int64_t limit = 0;
   Cost cost;
-  fit::Savings
-      savings;  // One row for each method and source line, the largest first.
+  // One row for each method and source line, the largest first.
+  fit::Savings savings;
   // No sum is in another order. Otherwise values agree within rounding.
   bool is_exact = true;
 };

@@ -20,8 +20,8 @@ int64_t CutUnder(absl::Span<const int64_t> sums,
                  std::vector<int32_t>& starts) {
   const auto count = static_cast<int32_t>(crossing.size());
   std::vector<int64_t> costs(count + 1);
-  std::deque<int32_t> open = {
-      0};  // Starts that are in reach, the cheapest first.
+  // Starts that are in reach, the cheapest first.
+  std::deque<int32_t> open = {0};
   starts.assign(count + 1, 0);
   for (int32_t end = 1; end <= count; ++end) {
     while (open.size() > 1 && sums[end] - sums[open.front()] > most)

@@ -116,20 +116,16 @@ class PairRewriter {
                  : pair_.second.Invariant(
                        editor_,
                        InitialValue(first_.loop(), value.tuple_index()));
-    std::vector<int64_t> dims(value.shape().dims().begin(),
-                              value.shape().dims().end());
-    dims.insert(dims.begin(), first_.trips());
     Builder outside(editor_, first_.loop().parent(), value);
-    const Instr zeros = outside.Splat(
-        outside.Constant(Literal::Zeros(Shape::Scalar(value.shape().type()))),
-        dims);
+    const Instr zeros = Zeros(outside, value.shape().type(),
+                              RowsOf(value.shape(), first_.trips()));
     const Instr reader = first_.AddSlot(
         editor_, spread ? spread->Stacked(outside, zeros) : zeros);
-    dims[0] = 1;
     Builder writer(editor_, value);
     const Instr stack = first_.FillSlot(
         writer, reader,
-        writer.Reshape(spread ? spread->Out(writer, value) : value, dims),
+        writer.Reshape(spread ? spread->Out(writer, value) : value,
+                       RowsOf(value.shape(), 1)),
         pair_.written);
     Builder second(editor_, pair_.second.body(), value);
     const Instr row = second.Reshape(

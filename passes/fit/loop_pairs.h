@@ -11,8 +11,8 @@ namespace hoist::fit {
 
 // Where one loop stacks values for a second, as in the gradient of a `scan`,
 // has it stack only those that are dearest to make, and the second make the
-// rest again.  `spreads` keeps the
-// stacks split over the devices that would hold copies.
+// rest again. `spreads` keeps the stacks split over the devices that would hold
+// copies.
 void RecomputeAcrossLoops(Module& module, const Prices& prices, Rates rates,
                           bool spreads, Savings& savings);
 

@@ -331,8 +331,8 @@ class PieceLoop {
   absl::flat_hash_map<Instr, ScanPieces> scans_;
   Renaming multiplied_;  // What the last summed product read in its place.
   Renaming after_;       // What is whole after the last piece.
-  absl::flat_hash_map<std::pair<Instr, int64_t>, Instr>
-      pieces_;  // By value and dimension.
+  // By value and dimension.
+  absl::flat_hash_map<std::pair<Instr, int64_t>, Instr> pieces_;
   absl::flat_hash_map<std::pair<Instr, int64_t>, int64_t> source_bytes_;
   absl::flat_hash_map<std::pair<Instr, bool>, Instr> wholes_;
   std::vector<Instr> starts_;

@@ -29,8 +29,8 @@ struct Recipe {
 
   int step = 0;
   int stretch = 1;  // Segments are cut as if each ran in so many pieces.
-  int64_t grain =
-      0;  // The bytes down to which work is split over time; 0 for not at all.
+  // The bytes down to which work is split over time; 0 for not at all.
+  int64_t grain = 0;
   bool spreads = false;
   bool checkpoints = false;
   // No barriers between layers, so that the whole step can be split into

@@ -118,19 +118,17 @@ class ScanBuilder {
         op, SumsToKeepApart(op, FactorsOf(op), ops_.placement), ops_.placement);
     Builder inside(editor_, scan.body(), op);
     const Instr term = summation.Term(inside, operands);
-    std::vector<int64_t> dims(term.shape().dims().begin(),
-                              term.shape().dims().end());
-    dims.insert(dims.begin(), scan.trips());
     Builder outside(editor_, loop_.parent(), op);
     const Instr outer = around_.AddSlot(
-        editor_, summation.Constrained(
-                     outside, outside.Splat(start_sum(summation.start()), dims),
-                     /*is_stack=*/true));
+        editor_,
+        summation.Constrained(outside,
+                              outside.Splat(start_sum(summation.start()),
+                                            RowsOf(term.shape(), scan.trips())),
+                              /*is_stack=*/true));
     const Instr reader = scan.AddSlot(editor_, outer);
-    dims[0] = 1;
     const Instr sum = summation.Added(
         inside, inside.DynamicSliceAlong(reader, 0, scan.ReaderOf(0), 1),
-        inside.Reshape(term, dims));
+        inside.Reshape(term, RowsOf(term.shape(), 1)));
     Builder between(editor_, around_.body(), op);
     sums_.push_back(
         {op, summation,

@@ -1,10 +1,12 @@
 #include "hoist/passes/fit/spreading.h"
-#include "hoist/passes/fit/fence.h"
 
 #include <cstdint>
 #include <optional>
 
+#include "hoist/passes/fit/fence.h"
+
 namespace hoist::fit {
+
 std::optional<Spread> Spread::Of(Instr value, const Prices& prices) {
   const Placement& placement = prices.placement();
   if (!placement.Knows(value) || !MayBeHeld(value) ||

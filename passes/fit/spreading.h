@@ -17,6 +17,7 @@ namespace hoist::fit {
 class Spread {
  public:
   // Nothing if no device holds a copy, or no dimension can be split further.
+  // One that a reader splits over those devices cannot.
   static std::optional<Spread> Of(Instr value, const Prices& prices);
 
   int64_t saved_bytes() const { return saved_bytes_; }

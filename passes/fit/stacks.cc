@@ -69,6 +69,18 @@ Instr Unconstrained(Instr value) {
   return value;
 }
 
+std::vector<int64_t> RowsOf(Shape row, int64_t count) {
+  std::vector<int64_t> dims = {count};
+  dims.insert(dims.end(), row.dims().begin(), row.dims().end());
+  return dims;
+}
+
+Instr Zeros(Builder& builder, ElementType type,
+            absl::Span<const int64_t> dims) {
+  return builder.Splat(builder.Constant(Literal::Zeros(Shape::Scalar(type))),
+                       dims);
+}
+
 std::optional<Scan> Scan::Of(Instr loop) {
   if (!loop.is(Opcode::kWhile) || loop.removed() || loop.is_root() ||
       loop.has_control_edges() || !HasOpenState(loop) ||

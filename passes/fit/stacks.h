@@ -70,6 +70,12 @@ void CopyBody(Editor& editor, const Scan& from, const Scan& into,
               absl::Span<const Instr> wanted,
               absl::flat_hash_map<Instr, Instr>& known);
 
+// The dimensions of a stack of so many such rows.
+std::vector<int64_t> RowsOf(Shape row, int64_t count);
+
+// What a new stack starts as.
+Instr Zeros(Builder& builder, ElementType type, absl::Span<const int64_t> dims);
+
 // Inner loops first.
 std::vector<Scan> ScansOf(const Module& module);
 

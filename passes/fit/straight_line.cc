@@ -382,11 +382,12 @@ class LineRewriter {
   const Phases phases_;
   std::vector<std::vector<Instr>> early_;  // By segment.
   std::vector<std::vector<Instr>> late_;   // By stage.
-  std::vector<std::vector<Instr>>
-      spread_;  // By the segment that reads their sources last.
+  // By the segment that reads their sources last.
+  std::vector<std::vector<Instr>> spread_;
   Renaming spread_values_;
-  absl::flat_hash_set<Instr> small_;  // And made of nothing but such.
-  absl::flat_hash_set<Instr> kept_;   // For a stage that runs earlier.
+  // Small values that come of small inputs alone, as random keys do.
+  absl::flat_hash_set<Instr> small_;
+  absl::flat_hash_set<Instr> kept_;  // For a stage that runs earlier.
 };
 
 // One barrier could not hold values from both sides of a region's boundary.

@@ -77,15 +77,13 @@ std::vector<PassInfo> MemoryPasses() {
   return {
       {.name = "copy-insertion",
        .summary = "Adds the copies that loop state, branch results, in-place "
-                  "updates, donated "
-                  "parameters and outputs need, and control edges where an "
-                  "order saves one.",
+                  "updates, donated parameters and outputs need, and control "
+                  "edges where an order saves one.",
        .run = RunCopyInsertion},
       {.name = "hlo-memory-scheduler",
        .summary = "Orders instructions so that few bytes are live at once, and "
-                  "marks the module "
-                  "as scheduled. Keeps the order that came in unless another "
-                  "is better.",
+                  "marks the module as scheduled. Keeps the order that came in "
+                  "unless another is better.",
        .run = RunScheduler,
        .options =
            {{.name = "effort",

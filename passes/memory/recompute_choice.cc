@@ -252,8 +252,8 @@ class Chooser {
   CostModel& costs_;
   Effects effects_;
   std::vector<double> seconds_;  // By node; negative until asked for.
-  std::vector<double>
-      excess_before_;  // Running sums of the bytes over the target.
+  // Running sums of the bytes over the target.
+  std::vector<double> excess_before_;
 };
 
 }  // namespace

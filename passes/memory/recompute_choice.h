@@ -19,8 +19,8 @@ struct Recomputation {
   // What to run again, in order. The last is the value that is dropped.
   std::vector<Instr> steps;
   std::vector<Instr> inputs;  // What the steps read besides one another.
-  std::vector<Instr>
-      late_users;           // In order. The steps go just before the first.
+  // In order. The steps go just before the first.
+  std::vector<Instr> late_users;
   int64_t freed_bytes = 0;  // At the peak.
 };
 

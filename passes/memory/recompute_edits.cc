@@ -137,8 +137,8 @@ void Recompute(Module& module, Computation computation,
   // Steps read what their originals read before any of these edits.
   absl::flat_hash_map<Instr, std::vector<Instr>> operands_of;
   for (const Recomputation& work : chosen) {
-    positions.erase(
-        work.steps.back());  // No anchor may be a value that is dropped.
+    // No anchor may be a value that is dropped.
+    positions.erase(work.steps.back());
     for (const Instr step : work.steps)
       operands_of[step] = step.operands().ToVector();
   }

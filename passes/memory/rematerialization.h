@@ -33,8 +33,9 @@ absl::StatusOr<Fitted> FitAsItStands(const Module& module,
 // was.
 //
 // A scheduled module stays so, and gets any copies that it lacks; an
-// unscheduled one stays unscheduled. With `for_xla`, an opt-barrier keeps XLA's
-// compiler from merging each recomputation with its original.
+// unscheduled one stays unscheduled, unless an order alone makes it fit. With
+// `for_xla`, an opt-barrier keeps XLA's compiler from merging each
+// recomputation with its original.
 absl::StatusOr<RematerializationResult> Rematerialize(
     Module& module, const MemoryOptions& options, bool for_xla = false);
 

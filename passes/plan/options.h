@@ -16,7 +16,8 @@ struct MemoryOptions {
   // Whether arrays are padded to a TPU's tiles, or dense.
   bool padded = false;
   int64_t alignment = 64;
-  // Scales the search for an order. At 0 only the quickest heuristics run.
+  // Scales the searches for an order and a packing. At 0 only the quickest
+  // heuristics run.
   int effort = kDefaultEffort;
   // Whether to order as XLA's GPU compiler would, and not as well as we can.
   bool follows_xla_gpu = false;

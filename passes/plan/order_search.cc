@@ -47,7 +47,8 @@ RatedOrder FindOrder(const OrderProblem& problem, int effort) {
   const int64_t floor = PeakLowerBound(problem);
   if (best.peak <= floor) return best;
   KeepBetter(Swept(problem, best), best);
-  KeepBetter(Swept(problem, Rate(problem, DepthFirstOrder(problem))), best);
+  Order depth_first = DepthFirstOrder(problem.graph, problem.graph.before);
+  KeepBetter(Swept(problem, Rate(problem, std::move(depth_first))), best);
   if (effort == 0 || best.peak <= floor) return best;
 
   const int64_t nodes = problem.node_count();

@@ -113,8 +113,7 @@ class Sweep {
 
 }  // namespace
 
-Order DepthFirstOrder(const OrderProblem& problem) {
-  const Precedence& graph = problem.graph;
+Order DepthFirstOrder(const Precedence& graph, const Adjacency<Node>& before) {
   Order order;
   order.reserve(graph.node_count);
   std::vector<uint8_t> seen(graph.node_count);
@@ -123,12 +122,12 @@ Order DepthFirstOrder(const OrderProblem& problem) {
     if (graph.after.count(end) == 0) stack.emplace_back(end, 0);
     while (!stack.empty()) {
       auto& [node, visited] = stack.back();
-      if (visited == graph.before.count(node)) {
+      if (visited == before.count(node)) {
         order.push_back(node);
         stack.pop_back();
         continue;
       }
-      const Node next = graph.before[node][visited++];
+      const Node next = before[node][visited++];
       if (std::exchange(seen[next], 1) == 0) stack.emplace_back(next, 0);
     }
   }

@@ -9,8 +9,9 @@
 
 namespace hoist::memory {
 
-// Each node just after what it needs, operand by operand.
-Order DepthFirstOrder(const OrderProblem& problem);
+// Each node just after what it needs. `before` lists that as the graph does,
+// but in the order in which to visit it.
+Order DepthFirstOrder(const Precedence& graph, const Adjacency<Node>& before);
 
 // Follows `guide`, but runs at once whatever frees as much as it makes, unless
 // that takes more than `ceiling` bytes.

@@ -104,8 +104,8 @@ class Sorter {
   Adjacency<Waiter> waiters_;
   std::vector<int32_t> unread_;   // By value: readers that have not run.
   std::vector<int32_t> missing_;  // By node: predecessors that have not run.
-  std::vector<int32_t>
-      awaited_;  // By node: targets that others have yet to read.
+  // By node: targets that others have yet to read.
+  std::vector<int32_t> awaited_;
   std::vector<uint8_t> done_;
   Queue ready_;
   Queue waiting_;

@@ -62,8 +62,8 @@ class ResultPlacer {
  private:
   struct Move {
     ResultSlot slot;
-    int32_t holds_up =
-        -1;  // The move into the home where this one's source is.
+    // The move into the home where this one's source is.
+    int32_t holds_up = -1;
     int32_t waits_for = 0;
     bool done = false;
     Instr spare;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "hoist/passes/plan/order_sweeps.h"
 
 namespace hoist::memory {
 namespace {
@@ -133,27 +134,6 @@ class GreedyOrder {
   int32_t offers_ = 0;
 };
 
-// From each node that nothing waits for, the last of them last.
-Order DepthFirst(const Precedence& graph, const Adjacency<Node>& before) {
-  Order order;
-  std::vector<uint8_t> seen(graph.node_count);
-  std::vector<std::pair<Node, int32_t>> path;
-  for (Node end = 0; end < graph.node_count; ++end) {
-    if (graph.after.count(end) == 0) path.emplace_back(end, 0);
-    while (!path.empty()) {
-      auto& [node, next] = path.back();
-      if (next == before.count(node)) {
-        order.push_back(node);
-        path.pop_back();
-      } else if (const Node source = before[node][next++];
-                 !std::exchange(seen[source], true)) {
-        path.emplace_back(source, 0);
-      }
-    }
-  }
-  return order;
-}
-
 // By the uses beyond the first, and then the bytes, of all that each operand
 // comes from. What is reached twice counts twice, up to all that there is.
 Adjacency<Node> WidestFirst(const Sizes& sizes, const Precedence& graph) {
@@ -161,7 +141,7 @@ Adjacency<Node> WidestFirst(const Sizes& sizes, const Precedence& graph) {
   std::vector<std::pair<Node, Node>> edges;
   int64_t all_bytes = 0;
   std::vector<Node> sources;
-  for (const Node node : DepthFirst(graph, graph.before)) {
+  for (const Node node : DepthFirstOrder(graph, graph.before)) {
     const Instr instr = sizes.InstrOf(node);
     sources.assign(graph.before[node].begin(), graph.before[node].end());
     std::ranges::sort(sources);
@@ -190,8 +170,8 @@ Order OrderAsXla(const Dataflow& dataflow, Computation computation,
   const Precedence& graph = problem.graph;
   std::array<Order, 3> orders = {
       GreedyOrder(dataflow, computation, graph).Run(),
-      DepthFirst(graph, WidestFirst(Sizes(dataflow, computation), graph)),
-      DepthFirst(graph, graph.before)};
+      DepthFirstOrder(graph, WidestFirst(Sizes(dataflow, computation), graph)),
+      DepthFirstOrder(graph, graph.before)};
   std::array<int64_t, 3> peaks = {};
   for (size_t i = 0; i < orders.size(); ++i)
     peaks[i] = Profile(problem, orders[i]).Peak();

@@ -58,8 +58,8 @@ class Overlapper {
  private:
   struct State {
     double seconds = 0;
-    double depth =
-        0;  // The longest that collectives ahead of it take in a row.
+    // The longest that collectives ahead of it take in a row.
+    double depth = 0;
     double ready_at = 0;
     int32_t position = 0;
     int32_t waits_for = 0;
