@@ -58,6 +58,14 @@ bool MayMatter(Instr instr) {
          instr.pinned();
 }
 
+// The last of an instruction's callees are those that its unknown text names,
+// each as a NUL byte.
+size_t UnknownCalleeCount(Instr instr) {
+  return std::min<size_t>(
+      instr.callee_count(),
+      std::ranges::count(instr.attributes().text(Attr::kUnknownText), '\0'));
+}
+
 // Settles the commonest instructions by comparing pointers.
 bool IsPlainlyRight(Instr instr) {
   if (instr.callee_count() != 0 || !instr.attributes().entries().empty()) {
@@ -309,13 +317,8 @@ absl::Status Verifier::CheckRule(Instr instr) {
   for (const Instr operand : instr.operands()) {
     scratch_.push_back(operand.shape());
   }
-  // Unknown text lists the computations that it names last, as NUL bytes.
   std::vector<Computation> callees = instr.callees();
-  const absl::string_view unknown = instr.attributes().text(Attr::kUnknownText);
-  callees.resize(
-      callees.size() -
-      std::min<size_t>(callees.size(),
-                       std::count(unknown.begin(), unknown.end(), 0)));
+  callees.resize(callees.size() - UnknownCalleeCount(instr));
   const Shape declared = instr.shape();
   HOIST_ASSIGN_OR_RETURN(const Shape inferred,
                          InferShape({.opcode = instr.opcode(),
@@ -351,6 +354,13 @@ absl::Status Verifier::CheckShardingOf(Instr instr) {
 
 absl::Status Verifier::CheckContext(Instr instr) {
   if (instr.callee_count() > 0) HOIST_RETURN_IF_ERROR(CheckCallees(instr));
+  // Analyses take each callee of control flow for a body or a branch.
+  HOIST_REQUIRE(!options_.will_run || !HasTrait(instr.opcode(), kControlFlow) ||
+                    UnknownCalleeCount(instr) == 0,
+                "expected no unknown attribute of a ",
+                OpcodeName(instr.opcode()),
+                " to name a computation, found one that names ",
+                instr.callee(instr.callee_count() - 1).name());
   if (instr.is(Opcode::kParameter)) {
     const Computation parent = instr.parent();
     const int number = instr.parameter_number();

@@ -22,12 +22,13 @@ enum class VerifyLevel : uint8_t {
 
 struct VerifyOptions {
   VerifyLevel level = VerifyLevel::kDefault;
-  // Gets a formatted line for the first few shardings that kStrict refuses.
+  // Gets a formatted line for the first few faults that only kStrict refuses.
   std::vector<std::string>* warnings = nullptr;
   // XLA accepts three things that have no meaning: a loop body that changes the
   // state's shape, a fusion with spare operands, and an alias between buffers
-  // of different sizes. Clear this to accept them in a module that is only
-  // printed.
+  // of different sizes. Nor can control flow be followed if an unknown
+  // attribute of it names a computation. Clear this to accept them in a module
+  // that is only printed.
   bool will_run = true;
 };
 

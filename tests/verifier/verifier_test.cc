@@ -135,6 +135,13 @@ TEST(VerifierTest, ALoopThatChangesShapeMayOnlyBePrinted) {
   EXPECT_EQ(ComplaintAbout(loop, {.will_run = false}), "");
 }
 
+TEST(VerifierTest, ControlFlowWithAnUnknownCalleeMayOnlyBePrinted) {
+  const char* call = "r = f32[2] call(s), to_apply=grow, on_failure=sum";
+  EXPECT_THAT(ComplaintAbout(call), HasSubstr("one that names sum"));
+  EXPECT_EQ(ComplaintAbout(call, {.will_run = false}), "");
+  EXPECT_EQ(ComplaintAbout("r = f32[2] call(s), to_apply=grow, retries=2"), "");
+}
+
 TEST(VerifierTest, FindsWhatABuggyPassLeaves) {
   const Module good = VerifiedModule(R"(HloModule m
 f { p = f32[] parameter(0)  ROOT q = f32[] negate(p) }
