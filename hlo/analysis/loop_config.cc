@@ -33,7 +33,8 @@ std::optional<int64_t> TripCountIn(const Struct& known) {
           ? absl::StrFormat("%.17g", n->second.number_value())
           : n->second.string_value();
   int64_t count = 0;
-  return absl::SimpleAtoi(digits, &count) ? std::optional(count) : std::nullopt;
+  if (!absl::SimpleAtoi(digits, &count) || count < 0) return std::nullopt;
+  return count;
 }
 
 bool SaysNothing(const Value& value) {

@@ -81,6 +81,13 @@ TEST(TripCountTest, CountsAcrossTheWholeOfS64) {
   EXPECT_EQ(TripCount(module.entry().root()), (int64_t{1} << 62) - 1);
 }
 
+TEST(TripCountTest, IgnoresANegativeAnnotation) {
+  const Module module =
+      Loop("s8", 0, 3, "NE", 7,
+           R"(, backend_config={"known_trip_count":{"n":"-5"}})");
+  EXPECT_EQ(TripCount(module.entry().root()), std::nullopt);
+}
+
 TEST(TripCountTest, TakesTheAnnotationOnTrustButNotAsProof) {
   const Module module =
       Loop("s8", 0, 3, "NE", 7,
