@@ -22,9 +22,9 @@ struct Overwrite {
 
 // What every back end does in place: dynamic-update-slice, scatter, the
 // collectives that take their output as an operand, output_to_operand_aliasing,
-// and a fusion or async start around one of these. No leaf of the result comes
-// twice. So does an all-reduce-start on a value that nothing else reads. Loops
-// are not listed here: see dataflow.h.
+// a fusion or async start around one of these, and an all-reduce-start on a
+// value that nothing else reads. No leaf of the result comes twice. Loops are
+// not listed here: see dataflow.h.
 std::vector<Overwrite> OverwritesOf(Instr instr);
 
 // Whether the result may lie where an operand of the same size does.

@@ -19,12 +19,13 @@
 namespace hoist {
 namespace {
 
+bool GivesItsGroupTheSame(Instr instr) {
+  return instr.is(Opcode::kAllReduce) || instr.is(Opcode::kAllReduceStart) ||
+         instr.is(Opcode::kAllGather);
+}
+
 bool GivesAllReplicasTheSame(Instr collective) {
-  if (!collective.is(Opcode::kAllReduce) &&
-      !collective.is(Opcode::kAllReduceStart) &&
-      !collective.is(Opcode::kAllGather)) {
-    return false;
-  }
+  if (!GivesItsGroupTheSame(collective)) return false;
   const Attributes& attributes = collective.attributes();
   const ModuleConfig& config = collective.module().config();
   if (attributes.text(Attr::kCollectiveMode) == "cross_partition") return false;
@@ -36,10 +37,7 @@ bool GivesAllReplicasTheSame(Instr collective) {
 }
 
 bool GivesAllPartitionsTheSame(Instr collective) {
-  if (!collective.is(Opcode::kAllReduce) &&
-      !collective.is(Opcode::kAllReduceStart) &&
-      !collective.is(Opcode::kAllGather))
-    return false;
+  if (!GivesItsGroupTheSame(collective)) return false;
   const Attributes& attributes = collective.attributes();
   const int64_t group = ReplicaGroupsOf(attributes).GroupSize();
   return attributes.has(Attr::kChannelId) &&

@@ -1,12 +1,10 @@
 #include "hoist/hlo/analysis/trip_count.h"
 
-#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
 
 #include "absl/numeric/int128.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/analysis/loop_config.h"
 #include "hoist/hlo/element_type.h"

@@ -53,10 +53,11 @@ absl::StatusOr<GroupCounts> CountListed(const IntLists& groups,
     counts.ids += static_cast<int64_t>(group.size());
     counts.uniform &= group.size() == counts.size;
   }
-  for (const std::vector<int64_t>& group : groups) {
-    if (may_leave_out)
+  if (may_leave_out) {
+    for (const std::vector<int64_t>& group : groups) {
       counts.ids = std::max(counts.ids,
                             std::min(std::ranges::max(group), kMaxDevices) + 1);
+    }
   }
   std::vector<uint8_t> seen(counts.ids);
   for (const std::vector<int64_t>& group : groups) {

@@ -69,9 +69,8 @@ constexpr IndexingKeys kScatterKeys = {
 
 // Where one dimension of the gathered result, or of the updates, comes from.
 struct DimSource {
-  bool
-      in_window;  // If so a dimension of the operand, otherwise of the indices.
-  int64_t dim;
+  bool in_window;
+  int64_t dim;  // Of the operand if in the window, otherwise of the indices.
 };
 
 absl::Status RequireBatching(const ShapeQuery& op, const IndexingKeys& keys,
