@@ -1,5 +1,6 @@
 #include "hoist/support/utf8.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cwchar>
 #include <locale>
@@ -25,17 +26,20 @@ std::string ToValidUtf8(absl::string_view bytes,
                         absl::string_view replacement) {
   using Utf8 = std::codecvt<char32_t, char, std::mbstate_t>;
   static const Utf8& utf8 = std::use_facet<Utf8>(std::locale::classic());
+  // What follows a surrogate is scanned again, so a scan must be short.
+  constexpr size_t kCharactersAtOnce = 64;
   std::string text;
-  while (true) {
+  while (!bytes.empty()) {
     std::mbstate_t state{};
     size_t good = utf8.length(state, bytes.data(), bytes.data() + bytes.size(),
-                              bytes.size());
+                              kCharactersAtOnce);
     good = BytesBeforeSurrogate(bytes.substr(0, good));
-    text.append(bytes.data(), good);
-    if (good == bytes.size()) return text;
-    text.append(replacement.data(), replacement.size());
-    bytes.remove_prefix(good + 1);
+    const absl::string_view piece =
+        good > 0 ? bytes.substr(0, good) : replacement;
+    text.append(piece.data(), piece.size());
+    bytes.remove_prefix(std::max<size_t>(good, 1));
   }
+  return text;
 }
 
 }  // namespace hoist

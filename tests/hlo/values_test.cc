@@ -100,6 +100,16 @@ TEST(JsonWriter, EscapesMarkupAndStrayBytes) {
             "[\"\\u003c/é\\u003e\ufffd\\\"\",0.5]");
   // Half of a surrogate pair, and a longer spelling than is needed.
   EXPECT_EQ(ToValidUtf8("\xed\xa0\x80 \xc0\x80", "?"), "??? ??");
+  // Long runs of either kind take linear time.
+  constexpr int kCount = 300000;
+  std::string letters;
+  std::string halves;
+  for (int i = 0; i < kCount; ++i) {
+    letters += "a\xc3\xa9";
+    halves += "\xed\xa0\x80";
+  }
+  EXPECT_TRUE(ToValidUtf8(letters + halves, "?") ==
+              letters + std::string(halves.size(), '?'));
 }
 
 }  // namespace
