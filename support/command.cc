@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <chrono>
 #include <csignal>
 #include <system_error>
 #include <utility>
@@ -18,6 +17,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "hoist/support/stopwatch.h"
 
 namespace hoist {
 namespace {
@@ -115,11 +115,9 @@ absl::StatusOr<CommandResult> RunCommandOnFile(absl::string_view command,
 
   CommandResult result;
   std::array<pollfd, 2> pipes = {{{ends[0], POLLIN, 0}, {ends[2], POLLIN, 0}}};
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point start = Clock::now();
+  const Stopwatch stopwatch;
   const auto out_of_time = [&] {
-    return std::chrono::duration<double>(Clock::now() - start).count() >
-           timeout_seconds;
+    return stopwatch.milliseconds() / 1000 > timeout_seconds;
   };
   while (!HasExited(child) && !(result.timed_out = out_of_time())) {
     Drain(pipes, pipes[0].fd < 0 && pipes[1].fd < 0 ? 1 : 20, result);

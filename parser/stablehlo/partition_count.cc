@@ -1,9 +1,10 @@
 #include "hoist/parser/stablehlo/partition_count.h"
-#include "hoist/hlo/module_config.h"
-#include "hoist/hlo/sharding/mesh.h"
 
 #include <algorithm>
 #include <cstdint>
+
+#include "hoist/hlo/module_config.h"
+#include "hoist/hlo/sharding/mesh.h"
 
 namespace hoist::stablehlo {
 int64_t PartitionsOf(const Module& module) {
