@@ -112,6 +112,10 @@ absl::Status Transform(Job& job) {
                            Pipeline::Parse(passes, job.registry));
     return pipeline.Run(job.module(), job.environment).status();
   };
+  // An executable that is over the limit is planned again.
+  if (job.plan() && request.memory_limit > 0 &&
+      job.plan()->arenas.front().totals.total_bytes > request.memory_limit)
+    job.plan().reset();
   if (job.environment.chip && !request.passes && !job.plan() &&
       request.stage != Stage::kFitCurve) {
     // What this leaves over the limit, the back end sees to in its own order.
@@ -231,7 +235,6 @@ absl::StatusOr<Subject> LoadSubject(const std::string& path,
   }
   HOIST_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
   HOIST_ASSIGN_OR_RETURN(Executable executable, ParseExecutable(bytes, path));
-  executable.module.mutable_config().source_name = path;
   return Subject{{std::move(executable.module)},
                  std::move(executable.chip),
                  std::move(executable.plan)};

@@ -1,5 +1,6 @@
 // The driver, the target and the estimate, as a C++ program uses them.
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -104,6 +105,19 @@ TEST(Driver, TellsWarningsByKind) {
       testing::ElementsAre(testing::StartsWith("located m.hlo:1:1: warning"),
                            testing::StartsWith("warning rematerialization"),
                            testing::HasSubstr("each of 4 devices")));
+}
+
+TEST(Driver, HoldsAnExecutableToAMemoryLimit) {
+  const Subject executable =
+      hoist::Run({.chip = DefaultChip()}, SubjectOf(kGuardedProduct))
+          .value()
+          .subject;
+  const int64_t bytes = executable.plan->totals.total_bytes;
+  for (const Stage stage : {Stage::kHlo, Stage::kBufferAssignment}) {
+    EXPECT_OK(hoist::Run({.memory_limit = bytes, .stage = stage}, executable));
+    EXPECT_FALSE(
+        hoist::Run({.memory_limit = 1024, .stage = stage}, executable).ok());
+  }
 }
 
 TEST(Driver, RefusesARequestThatMakesNoSense) {
