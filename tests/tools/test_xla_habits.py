@@ -47,6 +47,11 @@ def test_xlas_names_for_platforms(name, chip):
     assert f" on {chip}\n" in hlo_opt(EXAMPLE, f"--platform={name}").stderr
 
 
+def test_every_listed_platform_is_taken():
+    for name in hlo_opt("--list-platforms").stdout.split():
+        assert piped(BARE.encode(), f"--platform={name}").returncode == 0, name
+
+
 @pytest.mark.parametrize(
     ("flag", "message"),
     [

@@ -258,8 +258,10 @@ std::optional<std::string> Answer(const Questions& asked, const FlagSet& set,
     for (const StageInfo& stage : AllStages())
       absl::StrAppend(&text, stage.name, "\n");
   } else if (asked.list_platforms) {
-    for (const Chip& chip : BuiltinChips())
-      absl::StrAppend(&text, chip.name, "\n");
+    for (const Chip& chip : BuiltinChips()) {
+      if (RefuseXlaPlatform(chip.name).ok())
+        absl::StrAppend(&text, chip.name, "\n");
+    }
   } else {
     return std::nullopt;
   }
