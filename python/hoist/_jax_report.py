@@ -24,6 +24,7 @@ def report(
         passes = _jax_hook.default_passes(jax.default_backend())
         return parse(jitted.lower(*args, **kwargs)).report(passes=passes)
     # Some ops are lowered differently for each kind of chip.
-    kind = "tpu" if platform.startswith("tpu") else "cuda" if platform.startswith("gpu") else "cpu"
+    family = platform.lower().partition("-")[0]
+    kind = {"tpu": "tpu", "gpu": "cuda", "cuda": "cuda"}.get(family, "cpu")
     lowered = jitted.trace(*args, **kwargs).lower(lowering_platforms=(kind,))
     return parse(lowered).report(platform)

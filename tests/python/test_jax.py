@@ -250,6 +250,14 @@ def test_report_is_for_a_chip_that_is_not_here(platform):
     assert f"Fits {platform}" in hoist.jax.report(branchy, 1, W, X, platform=platform).html
 
 
+@pytest.mark.parametrize(("platform", "op"), [("CUDA", "cosine"), ("TPU-v5e", "tanh")])
+def test_report_is_lowered_for_the_chip_however_it_is_spelled(platform, op):
+    def by_chip(x):
+        return lax.platform_dependent(x, cuda=jnp.cos, tpu=jnp.tanh, default=jnp.sin)
+
+    assert f'"{op}"' in hoist.jax.report(by_chip, X, platform=platform).html
+
+
 @pytest.mark.parametrize("page", ["docs/dumps.md", "docs/python.md"])
 def test_the_manual_s_python_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
