@@ -43,7 +43,7 @@ class Backend {
 // order.
 std::unique_ptr<Backend> MakeBackend(Chip chip);
 
-// Its name from when the TPU was the only target.
+// Another name for MakeBackend.
 inline std::unique_ptr<Backend> MakeTpuBackend(Chip chip) {
   return MakeBackend(std::move(chip));
 }

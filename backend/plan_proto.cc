@@ -31,8 +31,9 @@ namespace {
 #define HOIST_WRITE(field) to.set_##field(from.field);
 #define HOIST_READ(field) to.field = from.field();
 
-void WriteTotals(const MemoryTotals& from,
-                 BufferPlanProto::Totals& to){HOIST_TOTALS_FIELDS(HOIST_WRITE)}
+void WriteTotals(const MemoryTotals& from, BufferPlanProto::Totals& to) {
+  HOIST_TOTALS_FIELDS(HOIST_WRITE);
+}
 
 MemoryTotals ReadTotals(const BufferPlanProto::Totals& from) {
   MemoryTotals to;

@@ -169,8 +169,7 @@ void AdviseOnPadding(const MemoryAccount& account,
     advice.push_back(AdviceFor("padding", group, account));
     advice.back().text = absl::StrFormat(
         "Make the minor dimensions of %s fill whole tiles: padding makes it "
-        "%.1f "
-        "times its size (%s).",
+        "%.1f times its size (%s).",
         first.shape.text(),
         static_cast<double>(first.planned.size) /
             static_cast<double>(std::max<int64_t>(first.shape.byte_size(), 1)),

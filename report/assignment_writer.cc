@@ -133,8 +133,8 @@ class Writer {
   }
 
   void AddTrace(const BufferAllocationProto& heap) {
-    std::vector<std::tuple<int32_t, bool, int64_t>>
-        events;  // Frees sort first.
+    // Frees sort first.
+    std::vector<std::tuple<int32_t, bool, int64_t>> events;
     for (const BufferAllocationProto::Assigned& assigned : heap.assigned()) {
       const PlannedBuffer& buffer = plan_.buffers[assigned.logical_buffer_id()];
       if (buffer.start == buffer.end) continue;

@@ -19,8 +19,7 @@ namespace hoist {
 struct MemoryReport {
   MemoryAccount ours;
   std::vector<Advice> advice;
-  // From ReadAssignment (assignment_proto.h), called before planning, which may
-  // edit the module.
+  // From ReadAssignment (assignment_proto.h), of the module as it was read.
   std::optional<MemoryAccount> xla;
   std::optional<Chip> chip;  // That the plan is for.
 };
@@ -31,8 +30,8 @@ MemoryReport ReportMemory(const Module& module, const BufferPlan& plan,
                           const MemoryOptions& options,
                           const Module* as_written = nullptr);
 
-// "Does not fit tpu-v5e: 14.70 GiB too much, of 30.45 GiB.", for the default
-// memory space of `ours` or `xla`. Empty without a chip.
+// "Fits tpu-v5e: it needs 9.00 GiB of 15.75 GiB, 6.75 GiB to spare.", for the
+// default memory space of `ours` or `xla`. Empty without a chip.
 std::string VerdictOf(const MemoryReport& report, const MemoryAccount& account);
 
 // "main memory", "host memory".

@@ -13,8 +13,8 @@ namespace hoist {
 // For each op name, the part that it is in, or "". What JAX's transformations
 // add is left out, and parts that differ only in a number become one:
 //
-//   jit(step)/transpose(jvp(Bert))/layer/3/attention/mul ->
-//   Bert/layer/*/attention
+//   jit(step)/transpose(jvp(Bert))/layer/3/attention/mul
+//     -> Bert/layer/*/attention
 std::vector<std::string> ModelPartsOf(absl::Span<const std::string> op_names);
 
 }  // namespace hoist

@@ -224,7 +224,7 @@ function listen(canvas, describe, click) {
     }
     downX = null;
   });
-    canvas.addEventListener("pointerleave", (event) => showTip(event, []));
+  canvas.addEventListener("pointerleave", (event) => showTip(event, []));
   canvas.addEventListener("pointercancel", () => {
     downX = null;
     drawCharts();

@@ -50,9 +50,9 @@ function tableByPlace(items, nouns, columns) {
     groups.get(item.place).items.push(item);
     total += item.size;
   }
-    const render = ({ place, size, items: members }) =>
+  const render = ({ place, size, items: members }) =>
     groupRow(place, size, size / total, plural(members.length, ...nouns), () => table(columns, members));
-const holder = element("div");
+  const holder = element("div");
   const largestFirst = [...groups.values()].sort((a, b) => b.size - a.size);
   appendPaged(holder, holder, largestFirst, render, TABLE_PAGE);
   return holder;
