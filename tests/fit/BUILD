@@ -4,6 +4,8 @@ hoist_test(
     name = "fit_test",
     deps = [
         "//driver",
+        "//hlo",
+        "//hlo/semantics",
         "//passes/estimate",
         "//passes/fit",
         "//passes/partition",
