@@ -39,8 +39,8 @@ struct ConditionalReport {
 };
 
 struct CodeMotionResult {
-  // The CSE and DCE that run first do not count.
-  bool changed = false;
+  bool changed = false;  // By a move, or by the CSE and DCE that run first.
+  bool moved = false;
   std::vector<ConditionalReport> conditionals;  // In post order.
 };
 

@@ -49,16 +49,14 @@ bool IsBetter(const std::optional<Score>& a, const std::optional<Score>& b) {
 class Search {
  public:
   Search(const Module& module, const CodeMotionOptions& options,
-         const FlipSearchOptions& search,
-         const std::vector<ConditionalReport>& reports,
-         FlipSearchResult& result)
+         const FlipSearchOptions& search, FlipSearchResult& result)
       : module_(module),
         options_(options),
         search_(search),
         scorer_(search.scorer ? search.scorer : TimeScorer(DefaultChip())),
         result_(result) {
     options_.explain = false;
-    for (const ConditionalReport& report : reports) {
+    for (const ConditionalReport& report : result.motion.conditionals) {
       if (report.index >= 0) eligible_.push_back(report);
     }
   }
@@ -164,8 +162,8 @@ class Search {
 
   absl::StatusOr<Score> ScoreOne(const SearchConfig& config) const {
     Module snapshot = module_;
-    std::vector<ConditionalReport> reports = eligible_;
-    MovePrepared(snapshot, options_, config, reports);
+    CodeMotionResult motion = {.conditionals = eligible_};
+    MovePrepared(snapshot, options_, config, motion);
     return scorer_(snapshot);
   }
 
@@ -217,11 +215,9 @@ class Search {
 
 FlipSearchResult SearchFlips(Module& module, const CodeMotionOptions& options,
                              const FlipSearchOptions& search) {
-  FlipSearchResult result;
-  std::vector<ConditionalReport>& reports = result.motion.conditionals;
-  reports = PrepareForMotion(module);
-  Search(module, options, search, reports, result).Run();
-  result.motion.changed = MovePrepared(module, options, result.config, reports);
+  FlipSearchResult result = {.motion = PrepareForMotion(module)};
+  Search(module, options, search, result).Run();
+  MovePrepared(module, options, result.config, result.motion);
   return result;
 }
 

@@ -73,16 +73,18 @@ std::vector<Group> PlanClassic(Finder& finder) {
 
 }  // namespace
 
-std::vector<ConditionalReport> PrepareForMotion(Module& module) {
+CodeMotionResult PrepareForMotion(Module& module) {
   std::vector<Instr> conditionals = ConditionalsOf(module);
   if (conditionals.empty()) return {};
+  CodeMotionResult result;
   const bool is_finished = IsFinished(module);
   if (!is_finished) {
-    EliminateCommonSubexpressions(module, /*share_bodies=*/false);
-    RemoveDeadCode(module);
+    result.changed =
+        EliminateCommonSubexpressions(module, /*share_bodies=*/false);
+    result.changed |= RemoveDeadCode(module);
     conditionals = ConditionalsOf(module);
   }
-  std::vector<ConditionalReport> reports;
+  std::vector<ConditionalReport>& reports = result.conditionals;
   reports.reserve(conditionals.size());
   int eligible = 0;
   Computation parent;
@@ -101,7 +103,7 @@ std::vector<ConditionalReport> PrepareForMotion(Module& module) {
                        .index = obstacle.empty() ? eligible++ : -1,
                        .summary = obstacle.empty() ? "" : LeftAlone(obstacle)});
   }
-  return reports;
+  return result;
 }
 
 Mover::Mover(Module& module, const CodeMotionOptions& options)
@@ -218,22 +220,21 @@ bool Mover::Finish() {
   return changed_;
 }
 
-bool MovePrepared(Module& module, const CodeMotionOptions& options,
-                  const SearchConfig& config,
-                  std::vector<ConditionalReport>& reports) {
-  if (reports.empty()) return false;
+void MovePrepared(Module& module, const CodeMotionOptions& options,
+                  const SearchConfig& config, CodeMotionResult& result) {
+  if (result.conditionals.empty()) return;
   Mover mover(module, options);
-  for (ConditionalReport& report : reports) {
+  for (ConditionalReport& report : result.conditionals) {
     if (report.index >= 0) mover.Move(config.For(report.index), report);
   }
-  return mover.Finish();
+  result.moved = mover.Finish();
+  result.changed |= result.moved;
 }
 
 CodeMotionResult MoveConditionalCode(Module& module,
                                      const CodeMotionOptions& options) {
-  CodeMotionResult result = {.conditionals = PrepareForMotion(module)};
-  result.changed =
-      MovePrepared(module, options, options.search_config, result.conditionals);
+  CodeMotionResult result = PrepareForMotion(module);
+  MovePrepared(module, options, options.search_config, result);
   return result;
 }
 

@@ -19,7 +19,7 @@ namespace hoist {
 
 // Runs the CSE and DCE that come first, and lists the conditionals, with the
 // reason for each that is not eligible.
-std::vector<ConditionalReport> PrepareForMotion(Module& module);
+CodeMotionResult PrepareForMotion(Module& module);
 
 class Mover {
  public:
@@ -53,10 +53,9 @@ class Mover {
   bool moved_here_ = false;
 };
 
-// All of a run after PrepareForMotion, which gave the reports.
-bool MovePrepared(Module& module, const CodeMotionOptions& options,
-                  const SearchConfig& config,
-                  std::vector<ConditionalReport>& reports);
+// All of a run after PrepareForMotion, whose result it completes.
+void MovePrepared(Module& module, const CodeMotionOptions& options,
+                  const SearchConfig& config, CodeMotionResult& result);
 
 }  // namespace hoist
 

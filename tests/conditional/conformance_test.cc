@@ -38,7 +38,7 @@ std::string ModuleOf(absl::string_view test) {
 
 struct Expected {
   std::string test;
-  bool changed = false;
+  bool moved = false;
   std::string root = "_";
   std::vector<int> branch_sizes;
   std::vector<std::string> branch_roots;
@@ -59,7 +59,7 @@ Module Check(const Expected& expected, absl::string_view config = "") {
       module, {.search_config = SearchConfig::Parse(config).value()});
   SCOPED_TRACE(absl::StrCat(config, "\n", PrintModule(module)));
   EXPECT_OK(Verify(module));
-  EXPECT_EQ(result.changed, expected.changed);
+  EXPECT_EQ(result.moved, expected.moved);
   EXPECT_TRUE(LooksLike(module.entry().root(), expected.root)) << expected.root;
   const Instr conditional = module.FindInstruction(name);
   for (int b = 0; b < expected.branch_sizes.size(); ++b) {

@@ -84,7 +84,10 @@ void ExpectValuesKept(const Module& original, const ObserveOptions& caps,
         Pipeline::Parse(pipelines[i], BuiltinPasses())->Run(module);
     ASSERT_OK(changed);
     ASSERT_OK(Verify(module));
-    if (!*changed) continue;
+    if (!*changed) {
+      EXPECT_EQ(PrintModule(module), PrintModule(original));
+      continue;
+    }
     ++tally.changed[i];
     const Verdict verdict = CompareWith(before, module);
     EXPECT_NE(verdict.kind, Verdict::kDifferent) << verdict.why;

@@ -94,6 +94,37 @@ TEST(CodeMotion, FollowsAUsersPolicy) {
                         "tuple(abs(negate(sine)))"));
 }
 
+TEST(CodeMotion, CountsTidyingAsAChange) {
+  const Module original = VerifiedModule(R"(
+HloModule untidy
+left {
+  p = f32[64] parameter(0)
+  ROOT sine = f32[64] sine(p)
+}
+right {
+  p = f32[64] parameter(0)
+  ROOT cosine = f32[64] cosine(p)
+}
+ENTRY main {
+  flag = pred[] parameter(0)
+  x = f32[64] parameter(1)
+  unread = f32[64] negate(x)
+  ROOT c = f32[64] conditional(flag, x, x), true_computation=left, false_computation=right
+})");
+  for (const bool search : {false, true}) {
+    Module module = original;
+    const auto run = [&] {
+      return search ? SearchFlips(module, {}).motion
+                    : MoveConditionalCode(module);
+    };
+    const CodeMotionResult first = run();
+    EXPECT_TRUE(first.changed);
+    EXPECT_FALSE(first.moved);
+    EXPECT_NE(PrintModule(module), PrintModule(original));
+    EXPECT_FALSE(run().changed);
+  }
+}
+
 Score ScoreOf(const Module& original, const SearchConfig& config,
               const Scorer& scorer) {
   Module module = original;
