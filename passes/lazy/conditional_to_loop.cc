@@ -55,7 +55,8 @@ void SpellOutOperands(Editor& editor, Instr conditional) {
       Builder build(editor, conditional.parent());
       std::vector<Instr> elements(whole.shape().tuple_size());
       for (const Instr reader : whole.users()) {
-        if (reader.is(Opcode::kGetTupleElement))
+        // One that waits for another instruction could close a cycle.
+        if (reader.is(Opcode::kGetTupleElement) && !reader.has_control_edges())
           elements[reader.tuple_index()] = reader;
       }
       for (int i = 0; i < elements.size(); ++i) {
