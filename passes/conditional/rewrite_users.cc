@@ -14,6 +14,7 @@
 #include "hoist/passes/conditional/rewriter.h"
 #include "hoist/passes/control_flow/conditional_edits.h"
 #include "hoist/passes/control_flow/sink.h"
+#include "hoist/passes/rewrite/splat.h"
 
 namespace hoist {
 namespace {
@@ -73,15 +74,6 @@ class UsersRewriter {
     return consumed;
   }
 
-  // A constant, an iota, or a broadcast of a constant.
-  Instr CopyOfConstant(Instr constant, Computation branch) {
-    if (constant.operand_count() == 0) {
-      return editor_.Clone(constant, branch, {});
-    }
-    return editor_.Clone(constant, branch,
-                         {editor_.Clone(constant.operand(0), branch, {})});
-  }
-
   Instr ResultIn(Computation branch, Instr reader) {
     const Instr result = branch.root().operand(reader.tuple_index());
     InheritSharding(editor_, result, SlotOf(reader));
@@ -103,7 +95,7 @@ class UsersRewriter {
           operands.push_back(copies[operand]);
         } else {
           Instr& copy = constants[operand];
-          if (!copy) copy = CopyOfConstant(operand, branch);
+          if (!copy) copy = CloneConstant(editor_, operand, branch);
           operands.push_back(copy);
         }
       }
