@@ -1,5 +1,4 @@
-// Internal: the passes that skip work which a run does not need, and the
-// `optimize` pipeline that is built around them.
+// Internal: the passes that skip work which a run does not need.
 
 #ifndef HOIST_PASSES_LAZY_LAZY_PASSES_H_
 #define HOIST_PASSES_LAZY_LAZY_PASSES_H_
