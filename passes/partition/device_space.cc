@@ -14,7 +14,6 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/module_config.h"
 #include "hoist/hlo/semantics/manual_region.h"
@@ -71,8 +70,7 @@ std::optional<AxisList> PartOf(AxisSpan digits, Extent extent) {
   return part;
 }
 
-// Each distinct mesh of several devices, with the first instruction that names
-// it.
+// Each distinct mesh, with the first instruction that names it.
 class MeshCollector {
  public:
   absl::Status Visit(Instr instr) {
@@ -89,7 +87,8 @@ class MeshCollector {
     return absl::OkStatus();
   }
 
-  std::vector<std::pair<const Mesh*, Instr>> meshes;
+  std::vector<std::pair<const Mesh*, Instr>> meshes;  // Of several devices.
+  std::vector<std::pair<int64_t, Instr>> lone_devices;
 
  private:
   absl::Status Add(Instr instr, Sharding sharding) {
@@ -104,6 +103,8 @@ class MeshCollector {
                 "cannot partition: the module does not declare the mesh @",
                 mesh.name));
       if (mesh.device_count() > 1) meshes.emplace_back(&mesh, instr);
+      if (mesh.is_one_device())
+        lone_devices.emplace_back(mesh.devices[0], instr);
     }
     return absl::OkStatus();
   }
@@ -144,6 +145,14 @@ absl::StatusOr<DeviceSpace> DeviceSpace::Of(const Module& module) {
           instr,
           absl::StrCat("cannot partition: its sharding does not name each of ",
                        space.count_, " devices once"));
+    }
+  }
+  for (const auto& [device, instr] : found.lone_devices) {
+    if (space.count_ > 1 && device >= space.count_) {
+      return ErrorAt(
+          instr,
+          absl::StrCat("cannot partition: its sharding names device ", device,
+                       ", but the module is for ", space.count_, " devices"));
     }
   }
   // A mesh that is laid over a torus lists its devices, and then all do alike.

@@ -224,6 +224,8 @@ TEST(Partition, RefusesByName) {
   const std::pair<absl::string_view, absl::string_view> cases[] = {
       {"y = f32[8] negate(x), sharding={devices=[2]<=[2]}",
        "y: cannot partition: its sharding is for 2 devices"},
+      {"y = f32[8] parameter(1), sharding={maximal device=4}",
+       "y: cannot partition: its sharding names device 4"},
       {"y = f32[<=8] parameter(1), sharding={devices=[4]<=[4]}",
        "y: cannot partition: an array with a dynamic"},
       {"t = token[] after-all()\ny = (f32[8], token[]) infeed(t), "
