@@ -31,7 +31,12 @@ int CarriedOperand(Instr instr) {
     case Opcode::kTranspose:
       return 0;
     default:
-      return CustomCallOf(instr) == CustomCall::kShardingConstraint ? 0 : -1;
+      // The verifier does not check a custom call's operands.
+      return CustomCallOf(instr) == CustomCall::kShardingConstraint &&
+                     instr.operand_count() > 0 &&
+                     instr.operand(0).shape().is_array()
+                 ? 0
+                 : -1;
   }
 }
 

@@ -148,6 +148,18 @@ TEST(GpuFusion, GoesThroughALayoutConstraint) {
   EXPECT_EQ(TemporaryMiB(estimate), 0);
 }
 
+TEST(GpuLayouts, OffloadingPassesOverAConstraintWithoutAnOperand) {
+  const Estimate estimate = OnH100(R"(
+    ENTRY main {
+      x = f32[8] parameter(0)
+      away = f32[8] custom-call(x), custom_call_target="MoveToHost"
+      back = f32[8] custom-call(away), custom_call_target="MoveToDevice"
+      odd = f32[8] custom-call(), custom_call_target="Sharding"
+      ROOT sum = f32[8] add(back, odd)
+    })");
+  EXPECT_EQ(estimate.module.FindInstruction("odd").shape().memory_space(), 0);
+}
+
 TEST(GpuFusion, ABarrierKeepsRecomputationApart) {
   constexpr absl::string_view kText = R"(
     ENTRY main {
