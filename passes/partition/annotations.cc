@@ -26,15 +26,20 @@ std::vector<absl::string_view> ListAfter(absl::string_view text,
 }
 
 // One flag stands for all.
-bool HeaderAllows(const Module& module, absl::string_view name, int64_t index) {
-  if (UsesShardy(module)) return true;
+std::vector<bool> AllowedByHeader(const Module& module, absl::string_view name,
+                                  size_t count) {
+  std::vector<bool> allowed(count, UsesShardy(module));
+  if (UsesShardy(module)) return allowed;
   for (const auto& [key, value] : module.config().other_attributes) {
     if (key != name) continue;
     const std::vector<absl::string_view> flags = ListAfter(value, "{");
-    if (flags.size() == 1) index = 0;
-    return index < flags.size() && absl::EndsWith(flags[index], "true");
+    for (size_t i = 0; i < count; ++i) {
+      const size_t at = flags.size() == 1 ? 0 : i;
+      allowed[i] = at < flags.size() && absl::EndsWith(flags[at], "true");
+    }
+    break;
   }
-  return false;
+  return allowed;
 }
 
 // MLIR writes "2 : i64".
@@ -112,14 +117,15 @@ Passage PassageOf(Instr instr) {
   return {.forward = direction == "1", .backward = direction == "2"};
 }
 
-bool MayDecideParameter(const Module& module, int64_t number) {
-  return HeaderAllows(module, "allow_spmd_sharding_propagation_to_parameters",
-                      number);
+std::vector<bool> DecidableParameters(const Module& module) {
+  return AllowedByHeader(module,
+                         "allow_spmd_sharding_propagation_to_parameters",
+                         module.entry().parameter_count());
 }
 
-bool MayDecideResult(const Module& module, int64_t leaf) {
-  return HeaderAllows(module, "allow_spmd_sharding_propagation_to_output",
-                      leaf);
+std::vector<bool> DecidableResults(const Module& module) {
+  return AllowedByHeader(module, "allow_spmd_sharding_propagation_to_output",
+                         module.entry().root().shape().leaf_count());
 }
 
 }  // namespace hoist::partition

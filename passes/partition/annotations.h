@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "hoist/hlo/module.h"
 #include "hoist/passes/partition/device_space.h"
@@ -36,10 +37,10 @@ struct Passage {
 };
 Passage PassageOf(Instr instr);
 
-// Whether propagation may decide how a parameter, or a leaf of the result, is
-// split. Shardy always does, and GSPMD if the header lets it.
-bool MayDecideParameter(const Module& module, int64_t number);
-bool MayDecideResult(const Module& module, int64_t leaf);
+// For each parameter, or each leaf of the result, whether propagation may
+// decide how it is split. Shardy always does, and GSPMD if the header lets it.
+std::vector<bool> DecidableParameters(const Module& module);
+std::vector<bool> DecidableResults(const Module& module);
 
 }  // namespace hoist::partition
 

@@ -27,8 +27,8 @@ struct DeviceProgram {
   Editor editor;
   const DeviceSpace& space;
   FreshChannels channels;
-  std::map<std::tuple<Opcode, ElementType, std::string>, Computation>
-      reducers;  // And by thread.
+  // By combiner, type and execution thread.
+  std::map<std::tuple<Opcode, ElementType, std::string>, Computation> reducers;
 };
 
 // Builds what moves data between devices, in one computation. Each function

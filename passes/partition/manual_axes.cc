@@ -50,8 +50,8 @@ class ManualAxisFinder {
       AxisList inside = of_[*it];
       if (const std::optional<ManualBoundary> boundary =
               ManualBoundaryOf(*it)) {
-        if (boundary->enters) inside.clear();
-        if (!boundary->enters) inside = With(inside, AxesOf(*boundary, space_));
+        inside = boundary->enters ? AxisList()
+                                  : With(inside, AxesOf(*boundary, space_));
       }
       for (const Instr operand : it->operands()) {
         if (CustomCallOf(operand) != CustomCall::kLeaveManual)

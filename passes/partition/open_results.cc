@@ -102,9 +102,12 @@ PassFunction KeepingOpenResults(PassFunction pass) {
 }
 
 void OpenResults::Restore(Module& after) const {
+  const std::vector<Result> changed = ChangedIn(after);
+  if (changed.empty()) return;
+  const std::vector<Instr> results = ResultsOf(after);
   Editor editor(after);
-  for (const auto& [index, sharding] : ChangedIn(after)) {
-    const Instr result = ResultsOf(after)[index];
+  for (const auto& [index, sharding] : changed) {
+    const Instr result = results[index];
     Builder builder(editor, result);
     const Instr held = builder.Constraint(
         result, sharding.in_shardy() ? sharding.in_shardy() : sharding);

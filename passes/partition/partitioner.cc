@@ -111,8 +111,7 @@ absl::Status Partitioner::Rewrite(DeviceValues& values, Instr instr) {
   Instr anchor;
   if (HasTrait(instr.opcode(), kControlFlow)) {
     HOIST_ASSIGN_OR_RETURN(anchor, AddControlFlow(values, instr));
-  } else if (kind == CustomCall::kEnterManual ||
-             kind == CustomCall::kLeaveManual) {
+  } else if (CrossesBoundary(instr)) {
     CrossBoundary(values, instr);
   } else if ((regroups && !instr.has_control_edges() && !instr.pinned()) ||
              instr.is(Opcode::kDomain) ||
@@ -253,12 +252,17 @@ void Partitioner::CrossBoundary(DeviceValues& values, Instr marker) {
 }
 
 void Partitioner::Relay(DeviceValues& values, Instr annotation) {
-  const std::vector<SlotId> all = graph_.OperandSlotsOf(annotation);
-  const SlotSpan from =
-      SlotSpan(all).subspan(annotation.is(Opcode::kGetTupleElement)
-                                ? annotation.operand(0).shape().first_leaf_of(
-                                      annotation.tuple_index())
-                                : 0);
+  // A wide tuple has many readers, so its slots are not copied for each.
+  std::vector<SlotId> all;
+  SlotSpan from;
+  if (annotation.is(Opcode::kGetTupleElement)) {
+    const Instr tuple = annotation.operand(0);
+    from = graph_.SlotsOf(tuple).subspan(
+        tuple.shape().first_leaf_of(annotation.tuple_index()));
+  } else {
+    all = graph_.OperandSlotsOf(annotation);
+    from = all;
+  }
   const SlotSpan to = graph_.SlotsOf(annotation);
   for (size_t i = 0; i < to.size(); ++i) {
     const Tiling& tiling = values.TilingOf(to[i]);

@@ -28,11 +28,6 @@ namespace {
 
 using SlotSpan = absl::Span<const SlotId>;
 
-bool CrossesBoundary(Instr instr) {
-  const CustomCall kind = CustomCallOf(instr);
-  return kind == CustomCall::kEnterManual || kind == CustomCall::kLeaveManual;
-}
-
 bool IsWhollyClosed(const Slot& slot) {
   return slot.is_given &&
          std::ranges::all_of(slot.dims, &Slot::Dimension::is_closed);
@@ -372,10 +367,11 @@ class GraphBuilder {
 
   void AddEntryEnds() {
     const Computation entry = module_.entry();
+    const std::vector<bool> open_parameters = DecidableParameters(module_);
     for (const Instr parameter : entry.parameters()) {
       for (const SlotId id : graph_.SlotsOf(parameter)) {
         if (!slot(id).is_given &&
-            !MayDecideParameter(module_, parameter.parameter_number()))
+            !open_parameters[parameter.parameter_number()])
           Close(slot(id));
       }
     }
@@ -386,10 +382,11 @@ class GraphBuilder {
       donors[shape.FirstLeafAt(alias.output)] = graph_.SlotsOf(
           parameter)[parameter.shape().FirstLeafAt(alias.parameter_index)];
     }
+    const std::vector<bool> open_results = DecidableResults(module_);
     const bool root_says = !BindingShardingOf(entry.root()).is_open();
     for (const SlotId root : SlotsOf(entry.root())) {
       const auto leaf = static_cast<int64_t>(graph_.results_.size());
-      const bool is_free = MayDecideResult(module_, leaf) || donors[leaf] >= 0;
+      const bool is_free = open_results[leaf] || donors[leaf] >= 0;
       if (slot(root).is_given && (root_says || is_free)) {
         graph_.results_.push_back(root);
         continue;
@@ -406,10 +403,15 @@ class GraphBuilder {
   const Module& module_;
   const DeviceSpace& space_;
   ShardingGraph& graph_;
-  std::vector<std::pair<SlotId, SlotId>>
-      constraints_;  // Each after its operand.
+  // Each after its operand.
+  std::vector<std::pair<SlotId, SlotId>> constraints_;
   std::map<std::string, std::vector<SlotId>> groups_;
 };
+
+bool CrossesBoundary(Instr instr) {
+  const CustomCall kind = CustomCallOf(instr);
+  return kind == CustomCall::kEnterManual || kind == CustomCall::kLeaveManual;
+}
 
 bool HandsOnLeaves(Instr instr) {
   const CustomCall kind = CustomCallOf(instr);

@@ -25,8 +25,8 @@ using SlotId = int32_t;
 struct Slot {
   struct Dimension {
     bool is_closed = false;
-    int64_t priority =
-        0;  // It says nothing, and takes nothing, before this round.
+    // It says nothing, and takes nothing, before this round.
+    int64_t priority = 0;
   };
 
   Shape shape;
@@ -55,6 +55,9 @@ struct Link {
   // A sort cannot be cut along its rows, but gives them as it took them.
   bool passes_whole_factors = false;
 };
+
+// Whether it enters or leaves a manual region.
+bool CrossesBoundary(Instr instr);
 
 // Whether an instruction gives its operands' leaves back in order, whatever
 // their shapes: a barrier, a copy or an annotation, but no boundary of a

@@ -58,8 +58,8 @@ struct Tiling {
   AxisList AllAxes() const;
 
   absl::InlinedVector<AxisList, 4> dims;
-  AxisList
-      unreduced;  // Each device along these holds a term; by falling stride.
+  // Each device along these holds a term. By falling stride.
+  AxisList unreduced;
 };
 
 // Adds an axis to a list in which order means nothing.

@@ -8,7 +8,6 @@
 #include "hoist/hlo/builder.h"
 #include "hoist/hlo/editor.h"
 #include "hoist/hlo/module_config.h"
-#include "hoist/hlo/semantics/custom_calls.h"
 #include "hoist/hlo/semantics/manual_region.h"
 #include "hoist/passes/partition/annotations.h"
 
@@ -52,9 +51,7 @@ bool HasNoRoomForShardy(Instr instr) {
        HasTrait(instr.opcode(), kControlFlow)))
     return true;
   if (instr.is(Opcode::kGetTupleElement)) instr = instr.operand(0);
-  const CustomCall kind = CustomCallOf(instr);
-  return kind == CustomCall::kEnterManual || kind == CustomCall::kLeaveManual ||
-         IsManualRegion(instr);
+  return CrossesBoundary(instr) || IsManualRegion(instr);
 }
 
 // XLA wants the root of a branch or of a loop's body to have its caller's

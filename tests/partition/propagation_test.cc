@@ -138,6 +138,25 @@ TEST(Propagation, FollowsACustomCallsOwnRuleIfItSuits) {
   }
 }
 
+TEST(Propagation, GspmdsHeaderSaysWhichParametersItDecides) {
+  const auto splits = [](absl::string_view flags, absl::string_view name) {
+    Module module = VerifiedModule(absl::StrCat(
+        "HloModule m, allow_spmd_sharding_propagation_to_parameters=", flags,
+        R"(
+      ENTRY main {
+        x = f32[8] parameter(0), sharding={devices=[4]<=[4]}
+        y = f32[8] parameter(1)
+        z = f32[8] parameter(2)
+        ROOT r = f32[8] clamp(x, y, z)
+      })"));
+    EXPECT_OK(PropagateShardings(module));
+    return module.FindInstruction(name).sharding().splits();
+  };
+  EXPECT_TRUE(splits("{false,true,false}", "y"));
+  EXPECT_FALSE(splits("{false,true,false}", "z"));
+  EXPECT_TRUE(splits("{true}", "z"));
+}
+
 TEST(Propagation, WritesTilesForGspmdAndHeedsItsOpenDimensions) {
   Module module = VerifiedModule(R"(HloModule m
     ENTRY main {
