@@ -52,7 +52,7 @@ struct Chip {
   int64_t usable_bytes() const { return memory_bytes - reserved_bytes; }
 };
 
-// The TPUs, the GPUs, and "cpu": rough figures that serve only to weigh one
+// The TPUs, the GPUs, and "cpu", whose rough figures serve only to weigh one
 // rewrite against another.
 absl::Span<const Chip> BuiltinChips();
 

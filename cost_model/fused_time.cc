@@ -40,9 +40,7 @@ double CopySeconds(Instr conditional, CostModel& model) {
 // Without its callees, if they run on whole arrays.
 double OwnSeconds(Instr instr, CostModel& model, InstrMap<uint8_t>& is_fused) {
   if (instr.is(Opcode::kConditional)) return CopySeconds(instr, model);
-  if (RunsItsCallees(instr)) {
-    return 0;
-  }
+  if (RunsItsCallees(instr)) return 0;
   if (IsFree(instr) || !FusesOperands(instr)) return FusedSeconds(model, instr);
   is_fused[instr] = FusesIntoUsers(instr) && FeedsOnlyFusions(instr);
   double bytes = is_fused[instr] ? 0 : model.BytesWritten(instr);

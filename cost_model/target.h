@@ -1,5 +1,5 @@
 // What the machine is: a chip's figures, and the habits of the compiler that
-// XLA has for its kind. Nothing else decides by a chip's name or kind.
+// XLA has for its kind. No pass decides by a chip's name or kind.
 
 #ifndef HOIST_COST_MODEL_TARGET_H_
 #define HOIST_COST_MODEL_TARGET_H_

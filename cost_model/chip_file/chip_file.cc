@@ -36,7 +36,7 @@ constexpr int kVersion = 1;
   X(matrix_side)              \
   X(memory_bytes) X(reserved_bytes) X(vector_memory_bytes) X(alignment) X(tiled)
 
-// Written only if set, so that a chip without them reads as it always has.
+// These are optional, and written only if set.
 #define HOIST_CHIP_NETWORK(X) \
   X(devices_per_host) X(network_bandwidth) X(link_latency) X(network_latency)
 

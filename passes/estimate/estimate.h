@@ -1,7 +1,7 @@
 // What a module will need on a target: a snapshot of it is partitioned, laid
 // out, fused, ordered and planned as a back end would, so every size is one
-// device's. It runs neither `optimize` nor
-// recomputation, so that both can ask it.
+// device's. It runs neither `optimize` nor recomputation, so that both can ask
+// it.
 
 #ifndef HOIST_PASSES_ESTIMATE_ESTIMATE_H_
 #define HOIST_PASSES_ESTIMATE_ESTIMATE_H_

@@ -52,9 +52,8 @@ std::vector<PassInfo> FinishPasses() {
        .summary =
            "Gives arrays the TPU's tiles, in a dimension order that wastes "
            "little padding; on a GPU, row-major order. Orders that a custom "
-           "call fixes, or that somebody "
-           "chose for the entry signature, stay, with copies where two "
-           "disagree.",
+           "call fixes, or that somebody chose for the entry signature, stay, "
+           "with copies where two disagree.",
        .run = RunLayoutAssignment,
        .options = {{.name = "keep",
                     .type = OptionInfo::kBool,

@@ -1,4 +1,4 @@
-// Chooses tiled TPU layouts that waste little padding.
+// Chooses layouts: on a TPU, tiled ones that waste little padding.
 
 #ifndef HOIST_PASSES_FINISH_LAYOUT_ASSIGNMENT_H_
 #define HOIST_PASSES_FINISH_LAYOUT_ASSIGNMENT_H_

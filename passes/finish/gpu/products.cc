@@ -50,11 +50,6 @@ bool IsPlain(Instr instr) {
          });
 }
 
-Instr Iota(Builder& build, ElementType type, const Dims& dims, int64_t along) {
-  return build.Op(Opcode::kIota, Shape::Array(type, dims), {},
-                  Attributes().SetInteger(Attr::kIotaDimension, along));
-}
-
 Instr Zero(Builder& build, ElementType type) {
   return build.Convert(build.IntConstant(ElementType::kS32, 0), type);
 }
@@ -63,8 +58,8 @@ Instr Zero(Builder& build, ElementType type) {
 Instr GroupEnds(Builder& build, Instr sizes) {
   const ElementType type = sizes.shape().type();
   const Dims square(2, sizes.shape().dim(0));
-  const Instr triangle = build.Compare("GE", Iota(build, type, square, 0),
-                                       Iota(build, type, square, 1));
+  const Instr triangle = build.Compare("GE", build.Iota(type, square, 0),
+                                       build.Iota(type, square, 1));
   return build.Op(Opcode::kDot, sizes.shape(),
                   {build.Convert(triangle, type), sizes},
                   Attributes()
@@ -77,7 +72,7 @@ Instr MaskedByGroup(Builder& build, Instr array, int64_t ragged, Instr sizes) {
   const Dims dims = Joined({sizes.shape().dim(0)}, array.shape().dims());
   const Instr ends = GroupEnds(build, sizes);
   const Instr starts = build.Binary(Opcode::kSubtract, ends, sizes);
-  const Instr row = Iota(build, sizes.shape().type(), dims, ragged + 1);
+  const Instr row = build.Iota(sizes.shape().type(), dims, ragged + 1);
   const Instr inside =
       build.Binary(Opcode::kAnd,
                    build.Compare("GE", row, build.Broadcast(starts, dims, {0})),
@@ -242,7 +237,7 @@ bool EvenOutPadding(Editor& editor, Instr convolution) {
   const ConvolutionDims dims = ConvolutionDimsOf(convolution.attributes());
   std::vector<WindowDim> window = WindowOf(convolution.attributes());
   std::vector<PadDim> padding(input.shape().rank());
-  Dims padded(input.shape().dims().begin(), input.shape().dims().end());
+  bool is_uneven = false;
   for (size_t i = 0; i < window.size(); ++i) {
     WindowDim& dim = window[i];
     const int64_t even = std::min(dim.padding_low, dim.padding_high);
@@ -251,16 +246,13 @@ bool EvenOutPadding(Editor& editor, Instr convolution) {
     PadDim& pad = padding[dims.input_spatial[i]];
     pad.low = std::exchange(dim.padding_low, even) - even;
     pad.high = std::exchange(dim.padding_high, even) - even;
-    padded[dims.input_spatial[i]] += pad.low + pad.high;
+    is_uneven |= pad.low != pad.high;
   }
-  if (padded == input.shape().dims()) return false;
+  if (!is_uneven) return false;
   Builder build(editor, convolution);
-  Attributes of_pad;
-  SetPadding(of_pad, padding);
   editor.SetOperand(
       convolution, 0,
-      build.Op(Opcode::kPad, Shape::Array(input.shape().type(), padded),
-               {input, Zero(build, input.shape().type())}, of_pad));
+      build.Pad(input, Zero(build, input.shape().type()), padding));
   Attributes attributes = convolution.attributes();
   SetWindow(attributes, window);
   editor.SetAttributes(convolution, attributes);

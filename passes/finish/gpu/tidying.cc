@@ -34,7 +34,7 @@ void AddDepthFirst(Instr end, InstrMap<uint8_t>& seen,
 }  // namespace
 
 bool RemoveHints(Module& module) {
-  const bool is_global = AwaitsPartitioning(module);
+  if (AwaitsPartitioning(module)) return false;
   Editor editor(module);
   bool changed = false;
   for (const Computation computation : ChipComputations(module)) {
@@ -42,7 +42,7 @@ bool RemoveHints(Module& module) {
       const CustomCall kind = CustomCallOf(instr);
       if ((kind != CustomCall::kHint &&
            kind != CustomCall::kShardingConstraint) ||
-          is_global || instr.operand_count() != 1 || instr.pinned() ||
+          instr.operand_count() != 1 || instr.pinned() ||
           instr.has_control_edges() ||
           instr.operand(0).shape() != instr.shape()) {
         continue;
