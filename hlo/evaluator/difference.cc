@@ -34,14 +34,6 @@ struct Tolerance {
   bool only_finite = false;
 };
 
-std::vector<double> PartsOf(const Literal& array) {
-  std::vector<double> parts(array.element_count() *
-                            (IsComplex(array.type()) ? 2 : 1));
-  internal::Widen(ComponentType(array.type()), array.bytes(), parts.size(),
-                  parts.data());
-  return parts;
-}
-
 // The number of the first element that differs, or -1.
 int64_t FirstMismatch(const Literal& expected, const Literal& actual,
                       const Tolerance& tolerance) {
@@ -54,8 +46,8 @@ int64_t FirstMismatch(const Literal& expected, const Literal& actual,
                          .first;
     return (at - expected.bytes()) / ByteWidth(expected.type());
   }
-  const std::vector<double> a = PartsOf(expected);
-  const std::vector<double> b = PartsOf(actual);
+  const std::vector<double> a = internal::WidenedParts(expected);
+  const std::vector<double> b = internal::WidenedParts(actual);
   double allowed = 1;
   for (const double value : a) {
     if (std::isfinite(value)) allowed = std::max(allowed, std::abs(value));
@@ -126,8 +118,9 @@ int64_t NonFiniteCount(const std::vector<Literal>& values) {
     for (const Literal& leaf : value.Leaves()) {
       if (!leaf.shape().is_array() || internal::IsIntegral(leaf.type()))
         continue;
-      count += absl::c_count_if(
-          PartsOf(leaf), [](double part) { return !std::isfinite(part); });
+      count += absl::c_count_if(internal::WidenedParts(leaf), [](double part) {
+        return !std::isfinite(part);
+      });
     }
   }
   return count;

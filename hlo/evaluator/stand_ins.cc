@@ -84,11 +84,7 @@ uint64_t HashValue(uint64_t hash, const Literal& value, bool with_floats) {
     for (const int64_t element : Widened<int64_t>(array))
       hash = Combine(hash, element);
   } else if (with_floats) {
-    std::vector<double> parts(array.element_count() *
-                              (IsComplex(array.type()) ? 2 : 1));
-    Widen(ComponentType(array.type()), array.bytes(), parts.size(),
-          parts.data());
-    for (const double part : parts) {
+    for (const double part : WidenedParts(array)) {
       hash =
           Combine(hash, std::isnan(part) ? 1 : std::bit_cast<uint64_t>(part));
     }

@@ -203,7 +203,6 @@ absl::StatusOr<RunResult> JoinRun(const WholeSignature& signature,
     const std::optional<std::string> why =
         LiteralDifference(firsts.back(), run.results[device]);
     if (!why) continue;
-
     return absl::InternalError(
         absl::StrCat("device ", device,
                      " has another copy of the result than the first: ", *why));

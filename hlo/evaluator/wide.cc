@@ -226,6 +226,13 @@ Literal Converted(const Literal& array, ElementType type) {
   return result;
 }
 
+std::vector<double> WidenedParts(const Literal& array) {
+  std::vector<double> parts(array.element_count() *
+                            (IsComplex(array.type()) ? 2 : 1));
+  Widen(ComponentType(array.type()), array.bytes(), parts.size(), parts.data());
+  return parts;
+}
+
 std::vector<int64_t> IndicesOf(const Literal& array) {
   std::vector<int64_t> indices = Widened<int64_t>(array);
   for (int64_t& index : indices) index = AsIndex(index, array.type());

@@ -53,6 +53,9 @@ std::vector<Wide> Widened(const Literal& array) {
   return values;
 }
 
+// With both parts of each complex number.
+std::vector<double> WidenedParts(const Literal& array);
+
 template <typename Wide>
 Literal Narrowed(const std::vector<Wide>& values, Shape shape) {
   Literal array = Literal::Uninitialized(shape);
