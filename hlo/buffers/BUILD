@@ -7,6 +7,7 @@ hoist_library(
     deps = [
         "//hlo",
         "//hlo/evaluator",
+        "//hlo/semantics",
         "//support",
     ],
 )

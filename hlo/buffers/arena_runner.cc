@@ -197,11 +197,8 @@ class ArenaRunner {
         return true;
       });
       if (devices.empty()) return absl::OkStatus();
-      if (trips >= options_.max_loop_trips) {
-        return AtOp(op, absl::ResourceExhaustedError(
-                            absl::StrCat("the loop passes the cap of ",
-                                         options_.max_loop_trips, " trips")));
-      }
+      if (trips >= options_.max_loop_trips)
+        return AtOp(op, EndlessLoopError(options_));
       HOIST_RETURN_IF_ERROR(RunRegion(op.regions[1], &op, devices));
     }
   }

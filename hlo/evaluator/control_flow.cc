@@ -9,7 +9,9 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/element_type.h"
 #include "hoist/hlo/evaluator/interpreter.h"
@@ -20,6 +22,22 @@
 #include "hoist/support/status_macros.h"
 
 namespace hoist {
+namespace {
+
+constexpr absl::string_view kEndlessLoop =
+    "the loop did not end within the cap of ";
+
+}  // namespace
+
+absl::Status EndlessLoopError(const EvalOptions& options) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat(kEndlessLoop, options.max_loop_trips, " trips"));
+}
+
+bool IsEndlessLoop(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) &&
+         absl::StrContains(status.message(), kEndlessLoop);
+}
 
 int BranchTaken(Instr conditional, const Literal& selector) {
   const int64_t value = selector.GetInt(0);
@@ -68,7 +86,7 @@ absl::Status Interpreter::RunConditional(Instr instr, const Lanes& lanes) {
         takers.Add(lanes, lane, std::move(lanes.InputsOf(lane)[0]));
     }
     if (takers.lanes.empty()) continue;
-    branches_.insert(uint64_t{instr.index()} << 32 | branch);
+    branches_.emplace(instr.id(), branch);
     HOIST_RETURN_IF_ERROR(Run(instr.callee(branch), takers.InPlace()));
     for (size_t i = 0; i < takers.lanes.size(); ++i)
       lanes.results[takers.lanes[i]] = std::move(takers.values[i]);
@@ -80,7 +98,7 @@ absl::Status Interpreter::RunWhile(Instr instr, const Lanes& lanes) {
   Subset looping;
   for (size_t lane = 0; lane < lanes.devices.size(); ++lane)
     looping.Add(lanes, lane, std::move(lanes.inputs[lane]));
-  branches_.insert(uint64_t{instr.index()} << 32 | 1);
+  branches_.emplace(instr.id(), 1);
   bool is_stuck = false;
   for (int64_t trips = 0;; ++trips) {
     const size_t effect_count = outside_.effect_count();
@@ -95,14 +113,12 @@ absl::Status Interpreter::RunWhile(Instr instr, const Lanes& lanes) {
       }
     }
     if (staying.lanes.empty()) return absl::OkStatus();
-    if (trips == 0) branches_.insert(uint64_t{instr.index()} << 32);
+    if (trips == 0) branches_.emplace(instr.id(), 0);
     const Literal* always = instr.callee(1).root().literal();
     const bool never_ends =
         is_stuck || (always != nullptr && options_.handler == nullptr);
-    if (trips >= options_.max_loop_trips || never_ends) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat(kEndlessLoop, options_.max_loop_trips, " trips"));
-    }
+    if (trips >= options_.max_loop_trips || never_ends)
+      return EndlessLoopError(options_);
     looping = std::move(staying);
     // Now and then, see whether a trip changed nothing, and so none ever will.
     const bool looks =

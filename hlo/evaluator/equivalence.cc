@@ -13,12 +13,12 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "hoist/hlo/element_type.h"
 #include "hoist/hlo/evaluator/difference.h"
 #include "hoist/hlo/evaluator/evaluator.h"
 #include "hoist/hlo/evaluator/interpreter.h"
+#include "hoist/hlo/evaluator/machine.h"
 #include "hoist/hlo/evaluator/run.h"
 #include "hoist/hlo/evaluator/seeded_values.h"
 #include "hoist/hlo/evaluator/whole_run.h"
@@ -210,11 +210,6 @@ class NanWatch {
   bool has_effects_ = false;
 };
 
-bool IsEndless(const absl::Status& status) {
-  return absl::IsResourceExhausted(status) &&
-         absl::StrContains(status.message(), internal::kEndlessLoop);
-}
-
 // A rewrite may fairly cost more than the original: only far more is suspect.
 EvalOptions WithSlack(EvalOptions options) {
   constexpr int kSlack = 4;
@@ -232,7 +227,7 @@ Verdict Judge(const Observation::Trial& trial, const Runner& after,
     const absl::Status& status = outcome.status();
     const bool is_excused =
         absl::IsUnimplemented(status) ||
-        (absl::IsResourceExhausted(status) && !IsEndless(status));
+        (absl::IsResourceExhausted(status) && !IsEndlessLoop(status));
     return {is_excused ? Verdict::kNotChecked : Verdict::kDifferent,
             absl::StrCat("it no longer runs: ", status.message())};
   }
@@ -278,7 +273,7 @@ Observation Observe(const Module& module, const ObserveOptions& options) {
       // arrays.
       constexpr int kFailuresAllowed = 6;
       devices_alike |= absl::IsFailedPrecondition(trial.status());
-      const bool may_pass = IsEndless(trial.status()) ||
+      const bool may_pass = IsEndlessLoop(trial.status()) ||
                             absl::IsFailedPrecondition(trial.status());
       work = SaturatingAdd(
           work, may_pass ? run.max_work / kFailuresAllowed + 1 : run.max_work);

@@ -183,10 +183,7 @@ absl::StatusOr<DeviceArguments> Interpreter::Start(
 RunResult Interpreter::Finish(std::vector<Literal> results) {
   RunResult run = {.results = std::move(results), .work = work_};
   outside_.MoveInto(run);
-  for (const uint64_t key : branches_) {
-    run.branches.emplace_back(InstrId{static_cast<uint32_t>(key >> 32)},
-                              static_cast<uint32_t>(key));
-  }
+  run.branches.assign(branches_.begin(), branches_.end());
   absl::c_sort(run.branches);
   return run;
 }

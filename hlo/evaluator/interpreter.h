@@ -8,13 +8,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/evaluator/kernels.h"
 #include "hoist/hlo/evaluator/outside.h"
@@ -25,10 +25,6 @@
 #include "hoist/hlo/module.h"
 
 namespace hoist::internal {
-
-// How the error for passing EvalOptions::max_loop_trips begins.
-inline constexpr absl::string_view kEndlessLoop =
-    "the loop did not end within the cap of ";
 
 absl::Status CheckDeviceCount(DeviceGrid grid, const EvalOptions& options);
 
@@ -86,7 +82,7 @@ class Interpreter : private Callees {
   // Made on demand, so that a run costs nothing for what it does not reach.
   absl::flat_hash_map<uint32_t, std::unique_ptr<Program>> programs_;
   absl::flat_hash_map<uint64_t, std::unique_ptr<ScalarFunction>> functions_;
-  absl::flat_hash_set<uint64_t> branches_;
+  absl::flat_hash_set<std::pair<InstrId, int>> branches_;  // As in RunResult.
 };
 
 }  // namespace hoist::internal

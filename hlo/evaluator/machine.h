@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/evaluator/run.h"
@@ -51,6 +52,11 @@ class Machine {
 
 // The callee that a conditional runs when its first operand is `selector`.
 int BranchTaken(Instr conditional, const Literal& selector);
+
+// For passing EvalOptions::max_loop_trips. A comparison excuses any other cap,
+// but takes a loop that no longer ends for a difference.
+absl::Status EndlessLoopError(const EvalOptions& options);
+bool IsEndlessLoop(const absl::Status& status);
 
 }  // namespace hoist
 

@@ -5,6 +5,7 @@ hoist_test(
     deps = [
         "//hlo",
         "//hlo/buffers",
+        "//hlo/evaluator",
         "//parser",
         "//passes/memory",
         "//tests/random",

@@ -13,6 +13,8 @@
 #include "hoist/hlo/buffers/lowering.h"
 #include "hoist/hlo/buffers/placement.h"
 #include "hoist/hlo/element_type.h"
+#include "hoist/hlo/evaluator/equivalence.h"
+#include "hoist/hlo/evaluator/run.h"
 #include "hoist/hlo/literal.h"
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/shape.h"
@@ -209,6 +211,38 @@ TEST(LoweringTest, RunsAUsersOwnOpWithScratchSpace) {
   EXPECT_EQ(run().value().results[0].ToString(), "s32[] 20");
   std::swap(program.regions[kMain].ops[2], program.regions[kMain].ops[3]);
   EXPECT_EQ(run().status().message(), "%half is read but not allocated");
+}
+
+TEST(LoweringTest, ALoopThatNoLongerEndsIsADifference) {
+  Module module = VerifiedModule(R"(HloModule m
+    go {
+      i = s32[] parameter(0)
+      three = s32[] constant(3)
+      ROOT more = pred[] compare(i, three), direction=LT
+    }
+    step {
+      j = s32[] parameter(0)
+      one = s32[] constant(1)
+      ROOT next = s32[] add(j, one)
+    }
+    ENTRY main {
+      zero = s32[] constant(0)
+      ROOT loop = s32[] while(zero), condition=go, body=step
+    })");
+  const Observation before = Observe(module, {.run = {.max_loop_trips = 10}});
+  const BufferPlan plan = PlanMemory(module).value();
+  BufferProgram program = LowerToBuffers(module, plan).value();
+  const Runner run = [&](const DeviceArguments& arguments,
+                         const EvalOptions& options) {
+    return RunBufferProgram(module, program, arguments, options);
+  };
+  EXPECT_EQ(CompareWith(before, run).kind, Verdict::kSame);
+  for (const BufferOp& op : program.regions[kMain].ops) {
+    if (op.kind == Op::kWhile) program.regions[op.regions[1]].ops.clear();
+  }
+  const Verdict verdict = CompareWith(before, run);
+  EXPECT_EQ(verdict.kind, Verdict::kDifferent);
+  EXPECT_TRUE(absl::StrContains(verdict.why, "did not end")) << verdict.why;
 }
 
 }  // namespace
