@@ -31,8 +31,10 @@ class Message;
 }  // namespace google::protobuf
 
 namespace hoist {
+struct ModuleConfig;
 class FrontendAttributesProto;
 class HloInstructionProto;
+class HloModuleProto;
 class LiteralProto;
 class OpShardingProto;
 class OriginalValueProto;
@@ -132,6 +134,11 @@ absl::Status DecodeStructured(Attr key, const HloInstructionProto& proto,
                               Decoder& decoder, Attributes& out);
 absl::Status EncodeStructured(Attr key, Instr instr,
                               HloInstructionProto* proto);
+
+// header_decoder.cc, on an HloModuleProto without its computations. `proto`
+// gets all but the signature, and must outlive the decoder.
+absl::Status DecodeHeader(absl::string_view bytes, HloModuleProto& proto,
+                          Decoder& decoder, ModuleConfig& config);
 
 // module_reader.cc and module_writer.cc, on a serialized HloModuleProto. Both
 // tell each instruction's wire id.

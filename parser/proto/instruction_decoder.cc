@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/attributes.h"
@@ -71,6 +72,15 @@ bool IsSpellable(absl::string_view name) {
   const char* end = name.data() + name.size();
   return !name.empty() && name.size() <= kMaxNameLength / 2 &&
          text::IsNameStart(name[0]) && text::EndOfWord(name.data(), end) == end;
+}
+
+std::string Spellable(absl::string_view name) {
+  std::string spelled(name.substr(0, kMaxNameLength / 2));
+  for (char& c : spelled) {
+    if (!text::IsNameChar(c)) c = '_';
+  }
+  const bool starts_well = !spelled.empty() && text::IsNameStart(spelled[0]);
+  return absl::StrCat(starts_well ? "" : "_", spelled);
 }
 
 absl::Status InstructionDecoder::Take(absl::string_view bytes) {

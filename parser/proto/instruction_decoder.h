@@ -24,6 +24,8 @@ namespace hoist::wire {
 
 // Whether text can hold it as a name.
 bool IsSpellable(absl::string_view name);
+// The nearest name that it can hold.
+std::string Spellable(absl::string_view name);
 
 // What makes an instruction this one, and ties it to others.
 struct Identity {

@@ -12,7 +12,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "google/protobuf/arena.h"
@@ -20,7 +19,6 @@
 #include "hoist/hlo/editor.h"
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/module.h"
-#include "hoist/hlo/module_config.h"
 #include "hoist/hlo/opcode.h"
 #include "hoist/hlo/semantics/stage.h"
 #include "hoist/hlo/shape.h"
@@ -31,7 +29,6 @@
 #include "hoist/parser/proto/instruction_decoder.h"
 #include "hoist/parser/proto/module.pb.h"
 #include "hoist/parser/proto/wire_fields.h"
-#include "hoist/parser/text/cursor.h"
 #include "hoist/parser/text/text_map.h"
 #include "hoist/support/status_macros.h"
 
@@ -42,66 +39,9 @@ namespace {
 // refers to an instruction by either the whole or the low half.
 constexpr int64_t kLocalIdMask = 0xffffffff;
 
-// A name that text can hold.
-std::string Spellable(absl::string_view name) {
-  std::string spelled(name.substr(0, kMaxNameLength / 2));
-  for (char& c : spelled) {
-    if (!text::IsNameChar(c)) c = '_';
-  }
-  const bool starts_well = !spelled.empty() && text::IsNameStart(spelled[0]);
-  return absl::StrCat(starts_well ? "" : "_", spelled);
-}
-
 absl::Status About(absl::string_view name, const absl::Status& status) {
   if (status.ok()) return status;
   return internal::Refusal({Spellable(name), ": ", status.message()});
-}
-
-absl::StatusOr<StackFrames> DecodeFrames(const StackFrameIndexProto& proto) {
-  StackFrames frames;
-  frames.files.assign(proto.file_names().begin(), proto.file_names().end());
-  frames.functions.assign(proto.function_names().begin(),
-                          proto.function_names().end());
-  const auto within = [](int id, size_t count) {
-    return id >= 0 && id <= count;
-  };
-  for (const auto& place : proto.file_locations()) {
-    HOIST_REQUIRE(within(place.file_name_id(), frames.files.size()) &&
-                      within(place.function_name_id(), frames.functions.size()),
-                  "a stack frame names a file or function that is not listed");
-    frames.locations.push_back({place.file_name_id(), place.function_name_id(),
-                                place.line(), place.end_line(), place.column(),
-                                place.end_column()});
-  }
-  for (const auto& frame : proto.stack_frames()) {
-    HOIST_REQUIRE(
-        within(frame.file_location_id(), frames.locations.size()) &&
-            within(frame.parent_frame_id(), proto.stack_frames_size()),
-        "a stack frame names a location or parent that is not listed");
-    frames.frames.push_back(
-        {frame.file_location_id(), frame.parent_frame_id()});
-  }
-  return frames;
-}
-
-// Fields that XLA's text leaves out too.
-std::string FieldsWithoutText(const HloModuleProto& proto) {
-  HloModuleProto rest;
-  rest.set_id(proto.id());
-  if (proto.has_pjrt_id()) rest.set_pjrt_id(proto.pjrt_id());
-  *rest.mutable_cross_program_prefetches() = proto.cross_program_prefetches();
-  rest.set_is_dynamic(proto.is_dynamic());
-  if (proto.has_spmd_output_sharding()) {
-    *rest.mutable_spmd_output_sharding() = proto.spmd_output_sharding();
-  }
-  *rest.mutable_spmd_parameters_shardings() = proto.spmd_parameters_shardings();
-  rest.set_use_auto_spmd_partitioning(proto.use_auto_spmd_partitioning());
-  *rest.mutable_profile_info() = proto.profile_info();
-  if (proto.has_device_assignment()) {
-    *rest.mutable_device_assignment() = proto.device_assignment();
-  }
-  rest.set_device_type(proto.device_type());
-  return rest.SerializeAsString();
 }
 
 // An HloComputationProto, with its instructions unread.
@@ -158,9 +98,6 @@ class ModuleReader {
   absl::Status Read(absl::string_view bytes);
 
  private:
-  absl::Status ReadHeader(absl::string_view bytes);
-  absl::Status ReadSignature(absl::string_view bytes);
-  absl::Status ReadConfig();
   absl::Status ReadComputation(const ComputationParts& parts);
   absl::Status ReadInstruction(absl::string_view bytes, Computation parent);
   absl::Status ReadSchedule(int64_t id, Computation computation);
@@ -199,7 +136,8 @@ absl::Status ModuleReader::Read(absl::string_view bytes) {
   const std::optional<Separated> module =
       Separate(bytes, HloModuleProto::kComputationsFieldNumber);
   if (!module) return Damaged();
-  HOIST_RETURN_IF_ERROR(ReadHeader(module->rest()));
+  HOIST_RETURN_IF_ERROR(
+      DecodeHeader(module->rest(), proto_, decoder_, module_.mutable_config()));
   for (const auto& entry : proto_.schedule().sequences())
     sequences_[entry.key()] = &entry.value();
 
@@ -226,69 +164,6 @@ absl::Status ModuleReader::Read(absl::string_view bytes) {
   editor_.Reserve(count, count * 3 / 2);
   for (const ComputationParts& parts : computations)
     HOIST_RETURN_IF_ERROR(About(parts.name, ReadComputation(parts)));
-  return absl::OkStatus();
-}
-
-absl::Status ModuleReader::ReadHeader(absl::string_view bytes) {
-  std::optional<Separated> signature =
-      Separate(bytes, HloModuleProto::kHostProgramShapeFieldNumber);
-  if (!signature || !Parse(signature->rest(), proto_)) return Damaged();
-  decoder_.payloads.assign(proto_.payloads().begin(), proto_.payloads().end());
-  HOIST_RETURN_IF_ERROR(ReadSignature(signature->Merged()));
-  HOIST_RETURN_IF_ERROR(ReadConfig());
-
-  HloModuleProto rest;
-  if (MayHaveUnknownFields(bytes, HloModuleProto::descriptor())) {
-    HloModuleProto all;
-    if (!Parse(bytes, all)) return Damaged();
-    HOIST_RETURN_IF_ERROR(CopyUnknownFields(all, 0, [&] { return &rest; }));
-    // These are kept whole, and would gain a copy on every trip.
-    rest.clear_device_assignment();
-    rest.clear_spmd_output_sharding();
-  }
-  if (!proto_.original_value_recovery_table().entries().empty()) {
-    *rest.mutable_original_value_recovery_table() =
-        proto_.original_value_recovery_table();
-  }
-  module_.mutable_config().unknown_proto_fields = rest.SerializeAsString();
-  return absl::OkStatus();
-}
-
-absl::Status ModuleReader::ReadSignature(absl::string_view bytes) {
-  const std::optional<Separated> parameters =
-      Separate(bytes, ProgramShapeProto::kParametersFieldNumber);
-  if (!parameters) return Damaged();
-  const std::string rest = parameters->rest();
-  std::optional<Separated> result =
-      Separate(rest, ProgramShapeProto::kResultFieldNumber);
-  if (!result || result->chosen.empty()) return absl::OkStatus();
-  ModuleConfig& config = module_.mutable_config();
-  for (const absl::string_view shape : parameters->chosen) {
-    HOIST_ASSIGN_OR_RETURN(config.entry_parameter_shapes.emplace_back(),
-                           DecodeShape(shape, decoder_));
-  }
-  HOIST_ASSIGN_OR_RETURN(config.entry_result_shape,
-                         DecodeShape(result->Merged(), decoder_));
-  return absl::OkStatus();
-}
-
-absl::Status ModuleReader::ReadConfig() {
-  ModuleConfig& config = module_.mutable_config();
-  config.name = Spellable(proto_.name());
-  config.is_scheduled = proto_.has_schedule();
-  for (const auto& entry : proto_.input_output_alias().entries()) {
-    config.aliases.push_back(
-        {ToInts(entry.output_shape_index()), entry.parameter_number(),
-         ToInts(entry.parameter_shape_index()), entry.kind() == MUST_ALIAS});
-  }
-  for (const auto& entry : proto_.buffer_donor().entries()) {
-    config.donors.push_back(
-        {entry.parameter_number(), ToInts(entry.parameter_shape_index())});
-  }
-  config.frontend_attributes = DecodeFrontend(proto_.frontend_attributes());
-  HOIST_ASSIGN_OR_RETURN(config.stack_frames,
-                         DecodeFrames(proto_.stack_frame_index()));
-  config.proto_fields = FieldsWithoutText(proto_);
   return absl::OkStatus();
 }
 
