@@ -19,7 +19,7 @@ namespace {
 
 absl::StatusOr<std::string> ProtoOf(const Module& module,
                                     const OutputOptions& options,
-                                    absl::string_view assignment,
+                                    absl::string_view assignment = "",
                                     absl::string_view wrapper_fields = "") {
   ProtoWriteOptions proto = {
       .encoding = options.format == FileFormat::kBinaryProto
@@ -33,49 +33,49 @@ absl::StatusOr<std::string> ProtoOf(const Module& module,
   return WriteProto(module, proto);
 }
 
+bool IsHloText(const OutputOptions& options) {
+  return options.format == FileFormat::kText && !options.hlo_proto;
+}
+
+PrintOptions PrintOptionsOf(const OutputOptions& options) {
+  return {.metadata = options.metadata,
+          .canonical_names = options.canonical_names,
+          .threads = options.threads};
+}
+
 }  // namespace
 
-absl::Status WriteModule(const Module& module, const OutputOptions& options,
-                         absl::FunctionRef<void(absl::string_view)> write,
-                         absl::string_view buffer_assignment) {
-  if (options.format == FileFormat::kStablehlo && !options.hlo_proto) {
-    HOIST_ASSIGN_OR_RETURN(
-        const std::string text,
-        PrintStablehlo(module, {.metadata = options.metadata}));
-    write(text);
-    return absl::OkStatus();
-  }
-  if (options.hlo_proto || options.format != FileFormat::kText) {
-    HOIST_ASSIGN_OR_RETURN(const std::string bytes,
-                           ProtoOf(module, options, buffer_assignment));
-    write(bytes);
-    return absl::OkStatus();
-  }
+absl::StatusOr<std::string> SerializeModule(const Module& module,
+                                            const OutputOptions& options) {
+  if (options.format == FileFormat::kStablehlo && !options.hlo_proto)
+    return PrintStablehlo(module, {.metadata = options.metadata});
+  if (!IsHloText(options)) return ProtoOf(module, options);
   HOIST_RETURN_IF_ERROR(CheckPrintable(module));
-  const PrintOptions print = {.metadata = options.metadata,
-                              .canonical_names = options.canonical_names,
-                              .threads = options.threads};
-  if (!options.json) {
-    PrintModule(module, print, write);
-    return absl::OkStatus();
-  }
+  std::string text = PrintModule(module, PrintOptionsOf(options));
+  if (!options.json) return text;
   JsonWriter json;
   json.BeginObject().Key("name").String(module.name());
   json.Key("instructions").Int(module.instruction_count());
-  json.Key("hlo").String(PrintModule(module, print));
-  write(json.EndObject().Take() + "\n");
-  return absl::OkStatus();
+  json.Key("hlo").String(text);
+  return json.EndObject().Take() + "\n";
 }
 
 absl::Status WriteSubject(const Subject& subject, const OutputOptions& options,
                           absl::FunctionRef<void(absl::string_view)> write) {
-  if (!options.hlo_proto) return WriteModule(subject.module(), options, write);
+  const Module& module = subject.module();
+  if (IsHloText(options) && !options.json) {
+    HOIST_RETURN_IF_ERROR(CheckPrintable(module));
+    PrintModule(module, PrintOptionsOf(options), write);
+    return absl::OkStatus();
+  }
   HOIST_ASSIGN_OR_RETURN(
       const std::string bytes,
-      ProtoOf(subject.module(), options,
-              subject.plan ? WriteAssignment(subject.module(), *subject.plan)
-                           : subject.loaded.buffer_assignment,
-              subject.loaded.wrapper_fields));
+      options.hlo_proto
+          ? ProtoOf(module, options,
+                    subject.plan ? WriteAssignment(module, *subject.plan)
+                                 : subject.loaded.buffer_assignment,
+                    subject.loaded.wrapper_fields)
+          : SerializeModule(module, options));
   write(bytes);
   return absl::OkStatus();
 }

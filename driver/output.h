@@ -25,11 +25,10 @@ struct OutputOptions {
   int threads = 1;
 };
 
-// Writes nothing if it fails.
-absl::Status WriteModule(const Module& module, const OutputOptions& options,
-                         absl::FunctionRef<void(absl::string_view)> write,
-                         absl::string_view buffer_assignment = "");
-// With its plan, or else the assignment that came in.
+absl::StatusOr<std::string> SerializeModule(const Module& module,
+                                            const OutputOptions& options);
+// With its plan, or else the assignment that came in. Writes nothing if it
+// fails.
 absl::Status WriteSubject(const Subject& subject, const OutputOptions& options,
                           absl::FunctionRef<void(absl::string_view)> write);
 

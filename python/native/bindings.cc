@@ -68,17 +68,10 @@ py::tuple Load(std::optional<std::string> bytes, const std::string& name,
 
 std::string Serialize(const ModuleHandle& owner, const std::string& path,
                       bool metadata, bool canonical_names) {
-  constexpr size_t kUsualLineBytes = 160;
-  std::string bytes;
-  bytes.reserve(owner->module().instruction_count() * kUsualLineBytes);
-  RaiseIfError(WriteModule(owner->module(),
-                           {.format = FileFormatOfPath(path),
-                            .metadata = metadata,
-                            .canonical_names = canonical_names},
-                           [&](absl::string_view piece) {
-                             bytes.append(piece.data(), piece.size());
-                           }));
-  return bytes;
+  return ValueOrRaise(
+      SerializeModule(owner->module(), {.format = FileFormatOfPath(path),
+                                        .metadata = metadata,
+                                        .canonical_names = canonical_names}));
 }
 
 py::tuple RunRequest(const ModuleHandle& owner, const Request& request,
