@@ -17,27 +17,34 @@ from tools.benchmark.harness import HLO_OPT, best_figures, corpus, print_table
 
 STEPS = ["field/ragged_experts.small.mlir", "field/keras_efficientnet_fp16.mlir"]
 GPU = "gpu-h100"
+ON_GPU = f"--platform={GPU}"
 FIT = "fit{limit=LIMIT required=false}"
 
-FEATURES: dict[str, tuple[str, Callable[[Any, str], object]]] = {
-    "write HLO": ("-o FOLDER/out.hlo", lambda module, _: module.to_text()),
-    "write StableHLO": ("-o FOLDER/out.mlir", lambda module, _: module.to_stablehlo()),
-    "write a proto": ("-o FOLDER/out.pb", lambda module, _: module.to_proto()),
-    "`optimize`": ("--passes=optimize", lambda module, _: module.copy().run_passes("optimize")),
-    "`partition`": ("--passes=partition", lambda module, _: module.copy().run_passes("partition")),
-    "finish for a TPU": ("--platform=tpu-v5e", lambda module, _: module.copy().compile("tpu-v5e")),
+FEATURES: dict[str, tuple[list[str], Callable[[Any, str], object]]] = {
+    "write HLO": (["-o", "FOLDER/out.hlo"], lambda module, _: module.to_text()),
+    "write StableHLO": (["-o", "FOLDER/out.mlir"], lambda module, _: module.to_stablehlo()),
+    "write a proto": (["-o", "FOLDER/out.pb"], lambda module, _: module.to_proto()),
+    "`optimize`": (["--passes=optimize"], lambda module, _: module.copy().run_passes("optimize")),
+    "`partition`": (
+        ["--passes=partition"],
+        lambda module, _: module.copy().run_passes("partition"),
+    ),
+    "finish for a TPU": (
+        ["--platform=tpu-v5e"],
+        lambda module, _: module.copy().compile("tpu-v5e"),
+    ),
     "memory on a GPU": (
-        f"--platform={GPU} --stage=buffer-assignment",
+        [ON_GPU, "--stage=buffer-assignment"],
         lambda module, _: module.memory(GPU),
     ),
-    "cost": (f"--platform={GPU} --stage=cost", lambda module, _: module.cost(GPU)),
+    "cost": ([ON_GPU, "--stage=cost"], lambda module, _: module.cost(GPU)),
     "communication": (
-        f"--platform={GPU} --stage=communication",
+        [ON_GPU, "--stage=communication"],
         lambda module, _: module.communication(GPU),
     ),
-    "the page": (f"--platform={GPU} --stage=html", lambda module, _: module.report(GPU)),
+    "the page": ([ON_GPU, "--stage=html"], lambda module, _: module.report(GPU)),
     "`fit`, to half the temporaries": (
-        f"--passes={FIT}",
+        [f"--passes={FIT}"],
         lambda module, limit: module.copy().run_passes(FIT.replace("LIMIT", limit)),
     ),
 }
@@ -53,17 +60,16 @@ def main() -> None:
         module = hoist.load(step)
         memory = module.memory(GPU)
         limit = str(memory["total_bytes"] - memory["temp_bytes"] // 2)
-        for row, (name, (flags, call)) in zip(rows, FEATURES.items(), strict=True):
-            words = flags.replace("LIMIT", limit).replace(" --", "\n--").splitlines()
+        for row, (flags, call) in zip(rows, FEATURES.values(), strict=True):
+            writes = "-o" in flags
             with tempfile.TemporaryDirectory() as folder:
-                output = ["-o", os.devnull]
-                if name.startswith("write"):
-                    words, output = [], flags.replace("FOLDER", folder).split(maxsplit=1)
-                [times] = best_figures([HLO_OPT, step, *words, "--timing", *output], repeats=3)
+                words = [flag.replace("LIMIT", limit).replace("FOLDER", folder) for flag in flags]
+                words += [] if writes else ["-o", os.devnull]
+                [times] = best_figures([HLO_OPT, step, *words, "--timing"], repeats=3)
             python = min(timeit.repeat(partial(call, module, limit), number=1, repeat=3))
             row += [
                 times["wall_ms"],
-                times["print_ms" if name.startswith("write") else "job_ms"],
+                times["print_ms" if writes else "job_ms"],
                 python * 1e3,
             ]
     routes = [
