@@ -40,7 +40,7 @@ CalleeRuns CalleeRunsOf(Instr instr) {
 }
 
 int64_t MemorySpaceOf(Shape shape) {
-  while (shape.is_tuple() && shape.tuple_size() > 0) shape = shape.element(0);
+  shape = shape.first_leaf();
   return shape.is_array() ? shape.memory_space() : kDefaultMemorySpace;
 }
 

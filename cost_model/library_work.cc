@@ -21,10 +21,7 @@ namespace {
 // needs, and gives no flops otherwise.
 using Flops = std::optional<double>;
 
-Shape ResultOf(Instr call) {
-  const Shape shape = call.shape();
-  return shape.is_tuple() && shape.tuple_size() > 0 ? shape.element(0) : shape;
-}
+Shape ResultOf(Instr call) { return call.shape().first_leaf(); }
 
 double Elements(Shape shape) {
   return static_cast<double>(shape.element_count());

@@ -23,8 +23,7 @@ namespace {
 
 // Of the first array, for the ops that take or give several alike.
 double Elements(Shape shape) {
-  while (shape.is_tuple() && shape.tuple_size() > 0) shape = shape.element(0);
-  return static_cast<double>(shape.element_count());
+  return static_cast<double>(shape.first_leaf().element_count());
 }
 double Elements(Instr instr) { return Elements(instr.shape()); }
 
@@ -73,9 +72,7 @@ Cost FftWork(Instr fft) {
 
 // One pass over the operand for each bit of k.
 Cost TopKWork(Instr top) {
-  const Shape values = top.shape().is_tuple() && top.shape().tuple_size() > 0
-                           ? top.shape().element(0)
-                           : top.shape();
+  const Shape values = top.shape().first_leaf();
   return {.vector_work = Elements(top.operand(0)) *
                          (1 + std::log2(LastDimension(values)))};
 }

@@ -82,6 +82,15 @@ std::vector<Instr> Instr::users() const {
   return all;
 }
 
+std::vector<Instr> Instr::latest_users(int most) const {
+  std::vector<Instr> users;
+  for (uint32_t edge = record().first_use;
+       edge != internal::kNone && users.size() < most;
+       edge = module_->edges_[edge].next)
+    users.push_back(module_->Get(InstrId{module_->edges_[edge].user}));
+  return users;
+}
+
 Instr Instr::sole_user() const {
   uint32_t edge = record().first_use;
   if (edge == kNone) return {};

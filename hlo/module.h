@@ -93,7 +93,9 @@ class Instr {
   int use_count() const { return static_cast<int>(record().use_count); }
   std::vector<Use> uses() const;     // By user, then slot.
   std::vector<Instr> users() const;  // Distinct, in order of creation.
-  Instr sole_user() const;           // None unless there is exactly one.
+  // Those of the latest uses, in a time that does not grow with their number.
+  std::vector<Instr> latest_users(int most) const;
+  Instr sole_user() const;  // None unless there is exactly one.
 
   bool has_control_edges() const {
     return (record().flags & internal::kHasControlEdges) != 0;

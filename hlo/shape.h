@@ -80,6 +80,8 @@ class Shape {
   int tuple_size() const;
   // Leaves are whatever is not a tuple, left to right. () has none.
   int64_t leaf_count() const;
+  // Itself, or the first thing in it that has no elements.
+  Shape first_leaf() const;
   int64_t first_leaf_of(int64_t element) const;
   int depth() const;  // Of tuple nesting; 0 for a leaf.
   std::vector<Shape> Leaves() const;
@@ -166,6 +168,9 @@ inline absl::Span<const Shape> Shape::elements() const {
 inline Shape Shape::element(int64_t i) const { return node_->elements[i]; }
 inline int Shape::tuple_size() const {
   return static_cast<int>(node_->elements.size());
+}
+inline Shape Shape::first_leaf() const {
+  return is_tuple() && tuple_size() > 0 ? element(0).first_leaf() : *this;
 }
 inline int64_t Shape::leaf_count() const { return node_->leaf_count; }
 inline int64_t Shape::first_leaf_of(int64_t element) const {

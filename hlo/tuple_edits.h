@@ -18,6 +18,15 @@ struct Slot {
   Sharding sharding;
 };
 
+// The elements at those places.
+template <typename T>
+std::vector<T> Pick(const std::vector<T>& all, absl::Span<const int> kept) {
+  std::vector<T> picked;
+  picked.reserve(kept.size());
+  for (const int index : kept) picked.push_back(all[index]);
+  return picked;
+}
+
 // The slot that `value` would fill.
 Slot SlotOf(Instr value);
 // The slots of a tuple-shaped instruction, by its own shape and shardings.

@@ -61,13 +61,17 @@ bool OnlyRelays(Instr instr) {
 
 // One of the markers around a region's call.
 Instr MarkerOf(Instr call) {
-  for (Instr source : call.operands()) {
+  // All but tokens pass through markers, so a few tell, and each reader of a
+  // wide call may ask.
+  constexpr int kMostLookedAt = 64;
+  for (int i = 0; i < std::min(call.operand_count(), kMostLookedAt); ++i) {
+    Instr source = call.operand(i);
     if (source.is(Opcode::kGetTupleElement)) source = source.operand(0);
     if (CustomCallOf(source) == CustomCall::kEnterManual) return source;
   }
   // Through a reader and a constraint, at most.
   constexpr int kMostRelays = 2;
-  for (Instr user : call.users()) {
+  for (Instr user : call.latest_users(kMostLookedAt)) {
     for (int hop = 0; hop < kMostRelays && OnlyRelays(user) && user.sole_user();
          ++hop)
       user = user.sole_user();

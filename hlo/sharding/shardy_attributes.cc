@@ -17,7 +17,6 @@
 namespace hoist {
 namespace {
 
-constexpr absl::string_view kMeshesKey = "xla.sdy.meshes";
 constexpr absl::string_view kShardingKey = "xla.sdy.sharding";
 
 struct Adopted {

@@ -11,6 +11,8 @@
 
 namespace hoist {
 
+inline constexpr absl::string_view kMeshesKey = "xla.sdy.meshes";
+
 // Moves what it understands out of the attributes. The rest stays there, and
 // pins its instruction.
 void AdoptShardyAttributes(Module& module);

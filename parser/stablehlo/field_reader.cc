@@ -148,8 +148,9 @@ ConvolutionDims ReadConvolutionDims(Context& context, absl::string_view value) {
 
 // Short groups are filled up with -1.
 ReplicaGroups ReadGroups(Context& context, absl::string_view value) {
-  if (absl::StartsWith(value, "#"))
-    context.in.FailAt(value.data(), "expected replica groups as a list of ids");
+  if (absl::StartsWith(value, "#") || absl::StartsWith(value, "["))
+    context.in.FailAt(value.data(),
+                      "expected replica groups as a dense tensor of ids");
   int64_t row_size = 1;
   const std::vector<int64_t> ids = context.IntsOf(value, &row_size);
   ReplicaGroups groups;

@@ -20,7 +20,6 @@ inline constexpr absl::string_view kBarrierTarget =
     "xla.sdy.PropagationBarrier";
 inline constexpr absl::string_view kGroupKey = "xla.sdy.sharding_group_id";
 inline constexpr absl::string_view kDirectionKey = "xla.sdy.allowed_direction";
-inline constexpr absl::string_view kMeshesKey = "xla.sdy.meshes";
 inline constexpr absl::string_view kRuleKey = "xla.sdy.sharding_rule";
 inline constexpr absl::string_view kSendPairsKey =
     "_xla_send_recv_source_target_pairs";

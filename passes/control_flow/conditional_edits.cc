@@ -84,14 +84,6 @@ Slot SlotFromBranches(Instr conditional, int index) {
   return {.shape = slot.shape};
 }
 
-template <typename T>
-std::vector<T> Pick(const std::vector<T>& all, absl::Span<const int> kept) {
-  std::vector<T> picked;
-  picked.reserve(kept.size());
-  for (int index : kept) picked.push_back(all[index]);
-  return picked;
-}
-
 void KeepReaders(Editor& editor, Instr tuple, absl::Span<const int> kept) {
   std::vector<int> new_index(tuple.shape().tuple_size(), -1);
   for (int i = 0; i < kept.size(); ++i) new_index[kept[i]] = i;

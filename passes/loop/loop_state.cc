@@ -37,14 +37,6 @@ bool IsOpenParameter(Instr parameter, Shape state) {
          IsOnlyReadByElement(parameter) && HasFreeReaders(parameter);
 }
 
-template <typename T>
-std::vector<T> Pick(const std::vector<T>& all, absl::Span<const int> kept) {
-  std::vector<T> picked;
-  picked.reserve(kept.size());
-  for (const int index : kept) picked.push_back(all[index]);
-  return picked;
-}
-
 // A new `tuple`, since others may read the old operand.
 void SetInitialValues(Editor& editor, Instr loop,
                       absl::Span<const Instr> values,

@@ -66,8 +66,7 @@ double FlopsOfElement(Instr instr) {
 }
 
 double Elements(Instr instr) {
-  Shape shape = instr.shape();
-  while (shape.is_tuple() && shape.tuple_size() > 0) shape = shape.element(0);
+  const Shape shape = instr.shape().first_leaf();
   return std::max(1.0, static_cast<double>(shape.element_count()));
 }
 
