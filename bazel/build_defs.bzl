@@ -11,6 +11,7 @@ COPTS = [
     "-Wno-missing-field-initializers",
     "-Wno-sign-compare",
     # GCC 12 reports these falsely inside the standard library and Abseil.
+    "-Wno-array-bounds",
     "-Wno-restrict",
     "-Wno-maybe-uninitialized",
     # A fused multiply-add would make results depend on the build machine.

@@ -34,10 +34,10 @@ absl::Span<const Factors::Link> Factors::LinksIn(int32_t first,
   return absl::MakeConstSpan(from, to);
 }
 
-Factors::Numbers Factors::Of(Side side, int64_t dimension) const {
+absl::InlinedVector<int, 2> Factors::Of(Side side, int64_t dimension) const {
   const auto first =
       static_cast<int32_t>(first_dims_[ArrayOf(side)] + dimension);
-  Numbers found;
+  absl::InlinedVector<int, 2> found;
   for (const Link& link : LinksIn(first, first + 1))
     found.push_back(link.factor);
   return found;
@@ -52,7 +52,7 @@ int64_t Factors::DimensionOf(Side side, int factor) const {
 }
 
 int64_t Factors::Follow(Side from, int64_t dimension, Side to) const {
-  const Numbers own = Of(from, dimension);
+  const absl::InlinedVector<int, 2> own = Of(from, dimension);
   if (own.size() != 1 || factors_[own[0]].kind != FactorKind::kPassesThrough)
     return -1;
   const int64_t found = DimensionOf(to, own[0]);

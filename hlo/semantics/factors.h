@@ -38,8 +38,6 @@ struct Factor {
 
 class Factors {
  public:
-  using Numbers = absl::InlinedVector<int, 8>;
-
   // Names an array: an operand, or a leaf of the result.
   struct Side {
     bool is_result;
@@ -57,7 +55,7 @@ class Factors {
 
   // The factors of a dimension, the most major first. One of size 1 may have
   // none.
-  Numbers Of(Side side, int64_t dimension) const;
+  absl::InlinedVector<int, 2> Of(Side side, int64_t dimension) const;
   // The dimension that holds the factor, or -1.
   int64_t DimensionOf(Side side, int factor) const;
   // The dimension of `to` that is all of this one of `from`, element for

@@ -10,6 +10,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/builder.h"
 #include "hoist/hlo/semantics/custom_calls.h"
@@ -174,7 +175,7 @@ class PieceLoop {
   // The value's factor by which to make a piece of that dimension, or -1.
   int FactorAlong(Instr value, const Factors& factors, int64_t dim) const {
     if (!factors || value.literal() != nullptr) return -1;
-    const Factors::Numbers own = factors.Of(Factors::Result(), dim);
+    const absl::InlinedVector<int, 2> own = factors.Of(Factors::Result(), dim);
     return !own.empty() &&
                    factors[own[0]].size % (strand_.shards * strand_.pieces) ==
                        0 &&

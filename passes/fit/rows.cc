@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/builder.h"
 #include "hoist/hlo/dense_map.h"
@@ -39,7 +40,8 @@ int RowFactor(Instr op, const Factors& factors, int64_t dimension,
   if (op.sharding() && op.sharding().ShardOf(op.shape()).dim(dimension) !=
                            op.shape().dim(dimension))
     return -1;
-  const Factors::Numbers own = factors.Of(Factors::Result(), dimension);
+  const absl::InlinedVector<int, 2> own =
+      factors.Of(Factors::Result(), dimension);
   if (own.size() != 1 || factors[own[0]].kind != FactorKind::kPassesThrough)
     return -1;
   for (int i = 0; i < op.operand_count(); ++i) {

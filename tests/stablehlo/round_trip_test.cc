@@ -196,6 +196,9 @@ TEST(Stablehlo, RefusalsPointAtTheCauseAndNameTheWayOut) {
            {"ML\xefR\x0d", "hoist.load"},
            {"func.func @main(%x: tensor<f32> {a.b = 1, a.b = 2}) { return }",
             "1:43: error: a.b is given twice"},
+           {Function("%y = \"stablehlo.collective_broadcast\"(%x) "
+                     "{replica_groups = [[0, 1]]} : ($T) -> $T"),
+            "as a dense tensor"},
            {Function("%y = stablehlo.add %x, %z : $T"),
             "2:24: error: %z is not defined"},
            {Function("%y = stablehlo.add %x, %x : tensor<5xf32>"),
