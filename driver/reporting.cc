@@ -132,6 +132,13 @@ absl::StatusOr<StepFigures> BaselineOf(Job& job) {
   if (!subject.ok() && request.baseline != "-") {
     options.module_name.clear();
     absl::StatusOr<Subject> lone = LoadSubject(request.baseline, options);
+    if (lone.ok() && !request.baseline_module.empty()) {
+      job.listener.Warning(
+          absl::StrCat("the baseline has no module '", request.baseline_module,
+                       "', so its only one, '", lone->module().name(),
+                       "', is used"),
+          /*is_located=*/false);
+    }
     if (lone.ok() || request.baseline_module.empty()) subject = std::move(lone);
   }
   HOIST_RETURN_IF_ERROR(subject.status());

@@ -55,13 +55,15 @@ std::optional<Advice> AdviceToCheckpoint(const Module& module,
     if (saving.method == fit::Saving::kRecomputed) lines.insert(saving.source);
   }
   std::vector<int32_t> residuals;
+  absl::flat_hash_set<InstrId> listed;
   for (const int32_t b : account.spaces[0].live_at_peak) {
     const MemoryAccount::Buffer& buffer = account.buffers[b];
     if (buffer.planned.kind != BufferKind::kTemporary ||
         (account.has_lines && !lines.contains(buffer.origin.source)))
       continue;
     residuals.push_back(b);
-    advice.instructions.push_back(buffer.planned.defined_by);
+    if (listed.insert(buffer.planned.defined_by).second)
+      advice.instructions.push_back(buffer.planned.defined_by);
   }
   if (lines.empty() || residuals.empty() || advice.bytes_saved <= 0)
     return std::nullopt;

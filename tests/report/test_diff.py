@@ -114,6 +114,11 @@ def test_renamed_instructions_are_no_change(tmp_path):
     assert "seconds" not in diff
 
 
+def test_a_baseline_of_another_name_is_used_with_a_warning():
+    result = run(HLO_OPT, SCAN, f"--baseline={SCAN}", "--baseline-module=other", "--stage=diff")
+    assert "the baseline has no module 'other'" in result.stderr
+
+
 def test_growth_fails_with_the_diff(tmp_path):
     longer = write(tmp_path / "m.hlo", SCAN.read_text().replace("f32[8,", "f32[9,"))
     command = [HLO_OPT, longer, "--stage=diff", f"--baseline={SCAN}"]

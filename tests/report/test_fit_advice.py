@@ -44,6 +44,7 @@ def test_the_first_advice_comes_true(model, words, line, tmp_path):
     assert advice["source"].endswith(f"test_fit_advice.py:{model.__code__.co_firstlineno + line}")
     assert advice["text"].startswith(f"Checkpoint {words} {advice['source']}")
     assert "enough" not in advice
+    assert len(set(advice["instructions"])) == len(advice["instructions"])
     step = step_file(tmp_path, model, jax.checkpoint)
     after = stage("buffer-assignment", step, "--platform=gpu-h100")
     saved = before["total_bytes"] - after["total_bytes"]

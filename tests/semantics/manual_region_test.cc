@@ -82,6 +82,27 @@ absl::StatusOr<Literal> ValueOf(const Module& module) {
                   {ParseLiteral("s32[2,4] {{1,2,3,4},{5,6,7,8}}").value()});
 }
 
+TEST(ManualRegion, IsKnownByItsResultsHoweverManyTheyAre) {
+  constexpr int kWidth = 200;
+  for (const std::string target : {"SPMDShardToFullShape", "other"}) {
+    std::string text =
+        "HloModule m\nbody {\n  one = f32[] constant(1)\n  ROOT all = "
+        "tuple(one";
+    for (int i = 1; i < kWidth; ++i) text += ", one";
+    text += ")\n}\nENTRY main {\n  region = call(), to_apply=body\n";
+    for (int i = 0; i < kWidth; ++i) {
+      absl::StrAppend(&text, "  part", i,
+                      " = get-tuple-element(region), index=", i, "\n  whole", i,
+                      " = f32[] custom-call(part", i,
+                      "), custom_call_target=\"", target, "\"\n");
+    }
+    const absl::StatusOr<Module> module = ParseModule(text + "}");
+    ASSERT_OK(module.status());
+    EXPECT_EQ(IsManualRegion(module->FindInstruction("region")),
+              target != "other");
+  }
+}
+
 TEST(ManualRegion, RunsShardByShardInEitherSpelling) {
   for (const std::string& text :
        {absl::StrCat(kShardyHeader, kWork, kShardyEntry),
