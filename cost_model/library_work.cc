@@ -13,6 +13,7 @@
 #include "hoist/hlo/attributes.h"
 #include "hoist/hlo/op_attributes.h"
 #include "hoist/hlo/semantics/custom_calls.h"
+#include "hoist/hlo/semantics/gradient_kernels.h"
 
 namespace hoist {
 namespace {
@@ -67,9 +68,9 @@ Flops OfConvolution(Instr call) {
   if (!call.attributes().has(Attr::kDimLabels)) return std::nullopt;
   Shape output = ResultOf(call);
   Shape kernel = call.operand(1).shape();
-  if (absl::EndsWith(OperationName(call), "BackwardInput")) {
+  if (GradientOfKernel(call) == KernelGradient::kOfInput) {
     output = call.operand(0).shape();
-  } else if (absl::EndsWith(OperationName(call), "BackwardFilter")) {
+  } else if (GradientOfKernel(call) == KernelGradient::kOfFilter) {
     std::swap(output, kernel);
   }
   const int64_t features =
@@ -95,7 +96,7 @@ Flops OfFusedAttention(Instr call) {
   const double share =
       absl::StrContains(mask.substr(0, mask.find(',')), "CAUSAL") ? 0.5 : 1;
   return OfAttention(call, share * static_cast<double>(scores.back()),
-                     absl::StrContains(OperationName(call), "Backward"));
+                     GradientOfKernel(call) != KernelGradient::kNone);
 }
 
 // Its code is not read. One that starts from queries, keys and values, each as

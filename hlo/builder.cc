@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "hoist/hlo/layout.h"
 #include "hoist/hlo/limits.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/hlo/sharding/shardy_attributes.h"
 #include "hoist/support/byte_size.h"
 
@@ -178,7 +179,7 @@ Instr Builder::DynamicSlice(Instr operand, absl::Span<const Instr> starts,
 
 Instr Builder::Constraint(Instr operand, Sharding sharding) {
   Attributes attributes;
-  attributes.SetText(Attr::kCustomCallTarget, "Sharding");
+  attributes.SetText(Attr::kCustomCallTarget, kConstraintTarget);
   return Add({.opcode = Opcode::kCustomCall,
               .shape = ShapeOf(operand),
               .operands = {operand},

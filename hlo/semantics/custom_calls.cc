@@ -2,7 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
-#include "hoist/hlo/sharding/region_names.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 
 namespace hoist {
 namespace {
@@ -14,14 +14,14 @@ struct Row {
 
 // The first row that matches counts.
 constexpr Row kKnown[] = {
-    {"Sharding", CustomCall::kShardingConstraint},
+    {kConstraintTarget, CustomCall::kShardingConstraint},
     {kEnterTarget, CustomCall::kEnterManual},
     {kLeaveTarget, CustomCall::kLeaveManual},
     {"xla.sdy.*", CustomCall::kShardyMarker},
     {kGspmdEnterTarget, CustomCall::kEnterManual},
     {kGspmdLeaveTarget, CustomCall::kLeaveManual},
     {"annotate_device_placement", CustomCall::kMemoryMark},
-    {"LayoutConstraint", CustomCall::kHint},
+    {kLayoutConstraintTarget, CustomCall::kHint},
     {"AssumeGatherIndicesInBound", CustomCall::kHint},
     {"MoveToHost", CustomCall::kMemoryMove},
     {"MoveToDevice", CustomCall::kMemoryMove},

@@ -11,7 +11,7 @@
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/module_config.h"
 #include "hoist/hlo/semantics/custom_calls.h"
-#include "hoist/hlo/sharding/region_names.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/hlo/sharding/shardy_text.h"
 
 namespace hoist {

@@ -13,6 +13,7 @@
 #include "absl/strings/strip.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/module_config.h"
+#include "hoist/hlo/semantics/factors.h"
 #include "hoist/hlo/sharding/shardy_text.h"
 #include "hoist/parser/stablehlo/words.h"
 #include "hoist/parser/text/sharding_reader.h"
@@ -151,7 +152,7 @@ FrontendAttributes TakeFrontendAttributes(Context& context,
           Unquoted(each.value).value_or(std::string(each.value)));
   }
   if (const auto rule = written.Take("sdy.sharding_rule"))
-    all.emplace_back(kRuleKey, *rule);
+    all.emplace_back(kShardingRuleAttribute, *rule);
   return all;
 }
 

@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "hoist/hlo/limits.h"
-#include "hoist/hlo/sharding/region_names.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/parser/stablehlo/op_import.h"
 #include "hoist/parser/stablehlo/words.h"
 

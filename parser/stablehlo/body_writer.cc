@@ -17,6 +17,7 @@
 #include "hoist/hlo/semantics/custom_calls.h"
 #include "hoist/hlo/semantics/manual_region.h"
 #include "hoist/hlo/semantics/op_rules.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/hlo/sharding/shardy_text.h"
 #include "hoist/parser/stablehlo/dense.h"
 #include "hoist/parser/stablehlo/field_writer.h"

@@ -18,6 +18,8 @@
 #include "absl/types/span.h"
 #include "hoist/hlo/op_attributes.h"
 #include "hoist/hlo/replica_groups.h"
+#include "hoist/hlo/semantics/factors.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/hlo/sharding/shardy_attributes.h"
 #include "hoist/hlo/sharding/shardy_text.h"
 #include "hoist/parser/stablehlo/dense.h"
@@ -295,7 +297,7 @@ void AddAnnotations(Output& out, Instr instr, NamedAttributes& attributes) {
   attributes.insert(attributes.end(), own.named().begin(), own.named().end());
   FrontendAttributes frontend;
   for (const auto& [key, value] : own.frontend()) {
-    if (key == kRuleKey) {
+    if (key == kShardingRuleAttribute) {
       attributes.emplace_back("sdy.sharding_rule",
                               AsAttribute(out, instr, value));
     } else if (!IsSpelledAsAnOp(key)) {

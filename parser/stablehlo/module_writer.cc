@@ -15,6 +15,7 @@
 #include "hoist/hlo/module_config.h"
 #include "hoist/hlo/semantics/custom_calls.h"
 #include "hoist/hlo/semantics/stage.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/hlo/sharding/shardy_attributes.h"
 #include "hoist/hlo/sharding/shardy_text.h"
 #include "hoist/hlo/verifier/verifier.h"

@@ -14,7 +14,7 @@
 #include "absl/types/span.h"
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/semantics/manual_region.h"
-#include "hoist/hlo/sharding/region_names.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/parser/stablehlo/annotation_reader.h"
 #include "hoist/parser/stablehlo/op_import.h"
 #include "hoist/parser/stablehlo/words.h"

@@ -14,7 +14,7 @@
 #include "absl/types/span.h"
 #include "hoist/hlo/semantics/custom_calls.h"
 #include "hoist/hlo/semantics/manual_region.h"
-#include "hoist/hlo/sharding/region_names.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/hlo/sharding/shardy_text.h"
 #include "hoist/parser/stablehlo/body_writer.h"
 #include "hoist/parser/stablehlo/field_writer.h"

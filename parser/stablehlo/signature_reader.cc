@@ -15,6 +15,7 @@
 #include "hoist/hlo/layout.h"
 #include "hoist/hlo/limits.h"
 #include "hoist/hlo/module_config.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/parser/stablehlo/annotation_reader.h"
 #include "hoist/parser/stablehlo/op_import.h"
 #include "hoist/parser/stablehlo/words.h"

@@ -14,7 +14,7 @@
 #include "hoist/hlo/module_config.h"
 #include "hoist/hlo/replica_groups.h"
 #include "hoist/hlo/semantics/custom_calls.h"
-#include "hoist/hlo/sharding/region_names.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/parser/stablehlo/body_writer.h"
 #include "hoist/parser/stablehlo/field_writer.h"
 #include "hoist/parser/stablehlo/tokens.h"

@@ -11,16 +11,7 @@
 
 namespace hoist::stablehlo {
 
-// The custom calls and frontend attributes by which HLO says what Shardy has
-// ops for.
-inline constexpr absl::string_view kConstraintTarget = "Sharding";
-inline constexpr absl::string_view kResultTarget = "xla.sdy.FuncResultSharding";
-inline constexpr absl::string_view kGroupTarget = "xla.sdy.ShardingGroup";
-inline constexpr absl::string_view kBarrierTarget =
-    "xla.sdy.PropagationBarrier";
-inline constexpr absl::string_view kGroupKey = "xla.sdy.sharding_group_id";
-inline constexpr absl::string_view kDirectionKey = "xla.sdy.allowed_direction";
-inline constexpr absl::string_view kRuleKey = "xla.sdy.sharding_rule";
+// The frontend attribute that holds the pairs of a send or a receive.
 inline constexpr absl::string_view kSendPairsKey =
     "_xla_send_recv_source_target_pairs";
 

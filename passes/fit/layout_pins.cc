@@ -10,8 +10,8 @@
 #include "hoist/hlo/builder.h"
 #include "hoist/hlo/semantics/custom_calls.h"
 #include "hoist/hlo/semantics/manual_region.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 #include "hoist/hlo/sharding/mesh_sharding.h"
-#include "hoist/hlo/sharding/region_names.h"
 #include "hoist/hlo/sharding/shardy_text.h"
 #include "hoist/passes/fit/stacks.h"
 #include "hoist/passes/loop/loop_state.h"
@@ -27,7 +27,7 @@ Instr Mark(Builder& builder, absl::string_view target, Instr operand,
 
 Instr Pin(Builder& builder, Instr row) {
   const Shape shape = Shape::Array(row.shape().type(), row.shape().dims());
-  return Mark(builder, "LayoutConstraint", row, shape,
+  return Mark(builder, kLayoutConstraintTarget, row, shape,
               Attributes().SetShapes(Attr::kOperandLayoutConstraints, {shape}));
 }
 

@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "hoist/hlo/module_config.h"
 #include "hoist/hlo/semantics/custom_calls.h"
+#include "hoist/hlo/sharding/annotation_names.h"
 
 namespace hoist::partition {
 namespace {
@@ -100,10 +101,8 @@ Sharding BindingShardingOf(Instr instr) {
 }
 
 std::string GroupOf(Instr instr, int64_t leaf) {
-  if (instr.is(Opcode::kCustomCall) &&
-      OperationName(instr) == "xla.sdy.ShardingGroup")
-    return absl::StrCat("shardy ",
-                        NumberIn(instr, "xla.sdy.sharding_group_id"));
+  if (instr.is(Opcode::kCustomCall) && OperationName(instr) == kGroupTarget)
+    return absl::StrCat("shardy ", NumberIn(instr, kGroupKey));
   const Sharding sharding = instr.sharding().in_hlo().leaf(leaf);
   if (!sharding || sharding.spec().group == ShardingSpec::Group::kNone)
     return "";
@@ -111,9 +110,8 @@ std::string GroupOf(Instr instr, int64_t leaf) {
 }
 
 Passage PassageOf(Instr instr) {
-  if (OperationName(instr) != "xla.sdy.PropagationBarrier") return {};
-  const absl::string_view direction =
-      NumberIn(instr, "xla.sdy.allowed_direction");
+  if (OperationName(instr) != kBarrierTarget) return {};
+  const absl::string_view direction = NumberIn(instr, kDirectionKey);
   return {.forward = direction == "1", .backward = direction == "2"};
 }
 
