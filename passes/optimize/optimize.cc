@@ -42,6 +42,11 @@ constexpr Step kSteps[] = {
 // Estimates of so small a module differ mostly by alignment.
 constexpr int64_t kBytesAlwaysAllowed = 64 << 10;
 
+struct Bound {
+  Target target;
+  double most_bytes = 0;
+};
+
 class Optimizer {
  public:
   explicit Optimizer(const PassContext& context)
@@ -68,12 +73,11 @@ class Optimizer {
     const Module start = module;
     HOIST_ASSIGN_OR_RETURN(const bool changed, RunRounds(module));
     if (!changed) return false;
-    const std::optional<int64_t> before = BytesOf(start);
-    if (!before) return true;
-    const double allowed =
-        static_cast<double>(*before) * context_.options().real("memory-growth");
-    most_bytes_ = static_cast<double>(*before) +
-                  std::max<double>(allowed, kBytesAlwaysAllowed);
+    AddBound(start, target_);
+    // The estimate for a GPU can be too high around a conditional, which would
+    // hide what a rewrite adds. Our own plan is a second opinion.
+    if (target_.follows_xla_gpu)
+      AddBound(start, Target::Of(&TypicalChip(ChipKind::kCpu)));
     if (Fits(module)) return true;
     module = start;
     one_by_one_ = true;
@@ -130,22 +134,29 @@ class Optimizer {
     return pipeline.Run(module, environment_);
   }
 
-  // Nothing for a module that no back end could plan.
-  std::optional<int64_t> BytesOf(const Module& module) const {
-    const absl::StatusOr<Estimate> estimate = EstimateOn(module, target_);
-    return estimate.ok() ? std::optional(estimate->total_bytes())
-                         : std::nullopt;
+  // None for a module that no back end could plan.
+  void AddBound(const Module& start, const Target& target) {
+    const absl::StatusOr<Estimate> estimate = EstimateOn(start, target);
+    if (!estimate.ok()) return;
+    const auto bytes = static_cast<double>(estimate->total_bytes());
+    const double allowed = bytes * context_.options().real("memory-growth");
+    bounds_.push_back(
+        {target, bytes + std::max<double>(allowed, kBytesAlwaysAllowed)});
   }
 
   bool Fits(const Module& module) const {
-    const std::optional<int64_t> bytes = BytesOf(module);
-    return bytes && static_cast<double>(*bytes) <= most_bytes_;
+    return absl::c_all_of(bounds_, [&](const Bound& bound) {
+      const absl::StatusOr<Estimate> estimate =
+          EstimateOn(module, bound.target);
+      return estimate.ok() &&
+             static_cast<double>(estimate->total_bytes()) <= bound.most_bytes;
+    });
   }
 
   const PassContext& context_;
   const Target target_;
   PassEnvironment environment_;
-  double most_bytes_ = 0;
+  std::vector<Bound> bounds_;
   bool one_by_one_ = false;
   std::vector<const Step*> declined_;
 };
