@@ -164,7 +164,7 @@ void Editor::RemoveComputation(Computation computation) {
         module_.Get(InstrId{module_.order_pool_[record.order.start + i]});
     Editor(module_).DropEdges(instr);
     if (instr.has_control_edges())
-      module_.details_->state.control_edges.erase(instr.index());
+      module_.details_->ControlEdgesOf(instr.index()) = {};
     RecordOf(instr).flags = internal::kRemoved;
   }
   module_.instruction_count_ -= record.instruction_count;
@@ -391,9 +391,16 @@ void Editor::SetName(Instr instr, absl::string_view exact_name) {
 
 void Editor::AddControlEdge(Instr before, Instr after) {
   if (before == after) return;
-  auto& edges = module_.details_->state.control_edges;
-  std::vector<uint32_t>& predecessors = edges[after.index()].predecessors;
-  std::vector<uint32_t>& successors = edges[before.index()].successors;
+  Module::Details& details = *module_.details_;
+  std::vector<uint32_t>& places = details.state.control_places;
+  places.resize(module_.instruction_limit(), kNone);
+  for (const Instr end : {before, after}) {
+    if (places[end.index()] != kNone) continue;
+    places[end.index()] = details.state.control_edges.size();
+    details.state.control_edges.emplace_back();
+  }
+  auto& predecessors = details.ControlEdgesOf(after.index()).predecessors;
+  auto& successors = details.ControlEdgesOf(before.index()).successors;
   const bool known =
       predecessors.size() < successors.size()
           ? std::count(predecessors.begin(), predecessors.end(),
@@ -409,15 +416,17 @@ void Editor::AddControlEdge(Instr before, Instr after) {
 
 void Editor::RemoveControlEdge(Instr before, Instr after) {
   if (!before.has_control_edges() || !after.has_control_edges()) return;
-  auto& edges = module_.details_->state.control_edges;
-  std::erase(edges[after.index()].predecessors, before.index());
-  std::erase(edges[before.index()].successors, after.index());
+  const auto drop = [](auto& list, Instr end) {
+    list.erase(std::remove(list.begin(), list.end(), end.index()), list.end());
+  };
+  Module::Details& details = *module_.details_;
+  drop(details.ControlEdgesOf(after.index()).predecessors, before);
+  drop(details.ControlEdgesOf(before.index()).successors, after);
   for (const Instr end : {before, after}) {
-    if (edges[end.index()].predecessors.empty() &&
-        edges[end.index()].successors.empty()) {
-      edges.erase(end.index());
-      SetBit(RecordOf(end).flags, internal::kHasControlEdges, false);
-    }
+    const auto& [predecessors, successors] =
+        details.ControlEdgesOf(end.index());
+    SetBit(RecordOf(end).flags, internal::kHasControlEdges,
+           !predecessors.empty() || !successors.empty());
   }
 }
 

@@ -103,16 +103,13 @@ Instr Instr::sole_user() const {
 
 std::vector<Instr> Instr::control_predecessors() const {
   if (!has_control_edges()) return {};
-  return Handles(
-      module_,
-      module_->details_->state.control_edges.find(index_)->second.predecessors);
+  return Handles(module_,
+                 module_->details_->ControlEdgesOf(index_).predecessors);
 }
 
 std::vector<Instr> Instr::control_successors() const {
   if (!has_control_edges()) return {};
-  return Handles(
-      module_,
-      module_->details_->state.control_edges.find(index_)->second.successors);
+  return Handles(module_, module_->details_->ControlEdgesOf(index_).successors);
 }
 
 std::vector<Instr> Operands::ToVector() const {

@@ -8,10 +8,10 @@
 #include <memory>
 #include <mutex>
 #include <set>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "hoist/hlo/intern_tables.h"
 #include "hoist/hlo/module.h"
 
@@ -20,8 +20,8 @@ namespace hoist {
 struct Module::Details {
   // In the order in which they were added.
   struct ControlEdges {
-    std::vector<uint32_t> predecessors;
-    std::vector<uint32_t> successors;
+    absl::InlinedVector<uint32_t, 4> predecessors;
+    absl::InlinedVector<uint32_t, 4> successors;
   };
 
   // What a snapshot copies.
@@ -34,7 +34,9 @@ struct Module::Details {
     std::vector<uint32_t> made_from;
     uint32_t first_made = 0;
     std::map<uint32_t, std::shared_ptr<const FunctionAttributes>> functions;
-    std::unordered_map<uint32_t, ControlEdges> control_edges;
+    // By instruction, its place in control_edges, if it ever had any.
+    std::vector<uint32_t> control_places;
+    std::vector<ControlEdges> control_edges;
     std::vector<std::shared_ptr<char[]>> name_chunks;
     // A fresh name ends in a number that no name has ended in, which makes it
     // unique without a table of names. Huge numbers are listed, not counted
@@ -45,6 +47,11 @@ struct Module::Details {
 
   Details() = default;
   explicit Details(State copied) : state(std::move(copied)) {}
+
+  // Of an instruction that has some.
+  ControlEdges& ControlEdgesOf(uint32_t instr) {
+    return state.control_edges[state.control_places[instr]];
+  }
 
   State state;
   // Of the last name chunk. A snapshot shares that chunk, so it starts at none.

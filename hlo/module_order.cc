@@ -28,8 +28,7 @@ void Module::RepairOrder(uint32_t computation) const {
     if (i < record.operand_count) return edges_[record.first_edge + i].target;
     if ((record.flags & internal::kHasControlEdges) == 0)
       return internal::kNone;
-    const std::vector<uint32_t>& before =
-        details.state.control_edges.find(node)->second.predecessors;
+    const auto& before = details.ControlEdgesOf(node).predecessors;
     i -= record.operand_count;
     return i < before.size() ? before[i] : internal::kNone;
   };
