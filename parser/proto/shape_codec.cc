@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "google/protobuf/arena.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/message.h"
 #include "hoist/hlo/element_type.h"
@@ -42,10 +43,10 @@ absl::StatusOr<Layout> DecodeLayout(const LayoutProto& proto, int rank,
   for (const int level : proto.dim_level_types()) {
     HOIST_REQUIRE(level == DIM_DENSE, "sparse layouts are not supported");
   }
-  Layout layout = Layout::Default(rank);
-  if (!proto.minor_to_major().empty()) {
-    layout.minor_to_major = ToInts(proto.minor_to_major());
-  }
+  Layout layout =
+      proto.minor_to_major().empty()
+          ? Layout::Default(rank)
+          : Layout{.minor_to_major = ToInts(proto.minor_to_major())};
   HOIST_REQUIRE(layout.minor_to_major.size() == rank, "expected a layout of ",
                 rank, " dimensions, found ", layout.minor_to_major);
   HOIST_RETURN_IF_ERROR(
@@ -76,6 +77,14 @@ absl::StatusOr<Layout> DecodeLayout(const LayoutProto& proto, int rank,
   return layout;
 }
 
+// Settles the commonest arrays without spelling them.
+bool IsPlainlyWellFormed(Shape shape) {
+  return shape.is_array() && shape.is_static() && shape.byte_size() > 0 &&
+         shape.byte_size() <= kMaxArrayBytes &&
+         shape.layout() ==
+             Layout{.minor_to_major = shape.layout().minor_to_major};
+}
+
 absl::StatusOr<Shape> DecodeArray(const ShapeProto& proto, ElementType type,
                                   Decoder& decoder) {
   const int rank = proto.dimensions_size();
@@ -93,6 +102,7 @@ absl::StatusOr<Shape> DecodeArray(const ShapeProto& proto, ElementType type,
                          DecodeLayout(proto.layout(), rank, decoder));
   const Shape shape =
       Shape::Array(type, ToInts(proto.dimensions()), dynamic, &layout);
+  if (IsPlainlyWellFormed(shape)) return shape;
   const absl::StatusOr<Shape> read = ParseShape(shape.text());
   HOIST_REQUIRE(read.ok() && *read == shape, "the shape ", shape,
                 " is malformed or beyond the limits");
@@ -290,7 +300,10 @@ absl::StatusOr<Shape> DecodeNewShape(absl::string_view bytes, Decoder& decoder,
       Separate(bytes, ShapeProto::kTupleShapesFieldNumber);
   if (!parts || depth == kMaxMessageDepth) return Damaged();
   const std::string rest = parts->rest();
-  ShapeProto proto;
+  // Enough for a usual array, which then allocates nothing.
+  alignas(std::max_align_t) char room[1024];
+  google::protobuf::Arena arena(room, sizeof(room));
+  ShapeProto& proto = *ShapeProto::default_instance().New(&arena);
   if (!Parse(rest, proto)) return Damaged();
   if (MayHaveUnknownFields(rest, ShapeProto::descriptor()))
     ++decoder.unknown_count;

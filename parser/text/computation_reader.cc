@@ -209,11 +209,12 @@ void ComputationReader::ReadInstruction() {
   const char* start = in_.Next();
   const bool is_root = in_.EatWord("ROOT");
   const absl::string_view name = in_.Name();
+  const uint32_t hash = names_.Anticipate(name);
   in_.Expect('=');
   const Shape shape = context_.shapes.ReadIfAny();
   const Instr instr = ReadOperation(name, shape, start);
   if (!instr) return;
-  if (!names_.Insert(instr.name(), instr.id())) {
+  if (!names_.Insert(instr.name(), hash, instr.id())) {
     in_.FailAt(name.data(), absl::StrCat("'", name,
                                          "' is already defined, on "
                                          "line ",
@@ -422,7 +423,14 @@ Instr ComputationReader::ReadOperand() {
     const Instr value = Find(in_.Name());
     return in_.Current() == '#' ? ReadElementOf(value) : value;
   }
+  // JAX writes names alone, and it is slow to find that one is not a shape.
   const char* start = in_.at();
+  const absl::string_view word = in_.Word();
+  if (in_.Current() == ',' || in_.Current() == ')') {
+    if (const InstrId* id = names_.Find(word))
+      return computation_.module().Get(*id);
+  }
+  in_.MoveTo(start);
   const Shape shape = context_.shapes.ReadIfAny();
   const char* name_start = in_.Next();
   const bool unnamed = in_.Current() == ',' || in_.Current() == ')';

@@ -186,7 +186,9 @@ bool Cursor::Bool() {
 }
 
 std::vector<int64_t> Cursor::Ints(char open, char close) {
+  constexpr size_t kUsualRank = 4;
   std::vector<int64_t> values;
+  values.reserve(kUsualRank);
   List(open, close, [&] { values.push_back(Int()); });
   return values;
 }

@@ -4,8 +4,9 @@
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
+#include <memory>
 #include <string>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -19,20 +20,27 @@
 #include "hoist/hlo/opcode.h"
 #include "hoist/parser/text/async_sugar.h"
 #include "hoist/parser/text/attribute_reader.h"
-#include "hoist/parser/text/cursor.h"
 #include "hoist/parser/text/fields.h"
 #include "hoist/parser/text/value_printer.h"
 
 namespace hoist::text {
 namespace {
 
-constexpr size_t kGrowthStep = 8192;
 constexpr int64_t kMaxRememberedBytes = 1024;
 constexpr int kOperandsBetweenIndices = 5;
 
 bool IsAsyncStep(Instr instr) {
   return instr.is(Opcode::kAsyncStart) || instr.is(Opcode::kAsyncUpdate) ||
          instr.is(Opcode::kAsyncDone);
+}
+
+bool HasReferences(Instr instr) {
+  return instr.callee_count() > 0 || instr.pinned() ||
+         instr.is(Opcode::kGetTupleElement) || instr.is(Opcode::kConditional);
+}
+
+absl::string_view BytesOf(const auto& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof(value)};
 }
 
 // XLA prints a negative zero as "-0", but reads only "-0.0" as one.
@@ -58,13 +66,19 @@ void AppendConstant(const Literal& literal, std::string& out) {
 }  // namespace
 
 void InstructionPrinter::Grow(size_t needed) {
-  buffer_.resize(size_ + needed + kGrowthStep);
+  constexpr size_t kLeastRoom = 1024;
+  const absl::string_view old = text();
+  const size_t size = 2 * old.size() + needed + kLeastRoom;
+  auto grown = std::make_unique_for_overwrite<char[]>(size);
+  at_ = std::copy(old.begin(), old.end(), grown.get());
+  end_ = grown.get() + size;
+  buffer_ = std::move(grown);
 }
 
 void InstructionPrinter::PutInt(int64_t value) {
-  char digits[24];
-  Put(Cursor::Between(digits,
-                      std::to_chars(digits, std::end(digits), value).ptr));
+  constexpr ptrdiff_t kMostBytes = 20;
+  if (end_ - at_ < kMostBytes) Grow(kMostBytes);
+  at_ = std::to_chars(at_, end_, value).ptr;
 }
 
 void InstructionPrinter::Open(Computation computation) {
@@ -96,59 +110,56 @@ void InstructionPrinter::Close(Computation computation) {
   Put(thread);
 }
 
-const InstructionPrinter::AttributeText& InstructionPrinter::TextOf(
+inline const InstructionPrinter::AttributeText& InstructionPrinter::TextOf(
     Instr instr) {
-  const Attributes& attributes = instr.attributes();
   const Sharding shardy =
       instr.sharding() ? instr.sharding().in_shardy() : Sharding();
-  const AttributeText::Key key = {&attributes,
+  const AttributeText::Key key = {&instr.attributes(),
                                   static_cast<uintptr_t>(instr.opcode()),
                                   shardy ? &shardy.spec() : nullptr};
-  const auto bytes = [](const auto& value) {
-    return absl::string_view(reinterpret_cast<const char*>(&value),
-                             sizeof(value));
+  const auto* known = known_.Find(BytesOf(key));
+  return known != nullptr ? **known : NewText(instr, key);
+}
+
+const InstructionPrinter::AttributeText& InstructionPrinter::NewText(
+    Instr instr, const AttributeText::Key& key) {
+  const Attributes& attributes = instr.attributes();
+  const auto take = [&] {
+    char* kept = static_cast<char*>(texts_.allocate(scratch_.size() + 1, 1));
+    const absl::string_view piece(kept, scratch_.copy(kept, scratch_.size()));
+    scratch_.clear();
+    return piece;
   };
-  const AttributeText*& latest = latest_[static_cast<int>(instr.opcode())];
-  if (latest != nullptr && latest->key == key) return *latest;
-  if (const auto* known = known_.Find(bytes(key))) return *(latest = *known);
-  AttributeText& text = texts_.emplace_back();
+  AttributeText& text =
+      *std::pmr::polymorphic_allocator<>(&texts_).new_object<AttributeText>();
   text.key = key;
-  if (const Literal* literal = instr.literal(); literal == nullptr) {
+  absl::StrAppend(&scratch_, " ",
+                  instr.is(Opcode::kUnknown)
+                      ? attributes.text(Attr::kUnknownOpcode)
+                      : OpcodeName(instr.opcode()),
+                  "(");
+  if (const Literal* literal = instr.literal()) {
+    text.lacks_values = literal->shape().byte_size() > kMaxRememberedBytes;
+    if (!text.lacks_values) AppendConstant(*literal, scratch_);
+  } else if (instr.is(Opcode::kConstant)) {
     const absl::string_view partial = attributes.text(Attr::kElided);
-    text.values = partial.empty() ? "{...}" : std::string(partial);
-  } else if (literal->shape().byte_size() <= kMaxRememberedBytes) {
-    AppendConstant(*literal, text.values);
+    absl::StrAppend(&scratch_, partial.empty() ? "{...}" : partial);
   }
-  AppendOwnAttributes(instr.opcode(), attributes, text.own);
-  AppendCommonAttributes(instr, text.common);
-  AppendBackendConfig(attributes, text.backend_config);
-  known_.Insert(bytes(text.key), &text);
+  text.opening = take();
+  scratch_ += ')';
+  AppendOwnAttributes(instr.opcode(), attributes, scratch_);
+  text.closing = take();
+  AppendCommonAttributes(instr, scratch_);
+  text.common = take();
+  AppendBackendConfig(attributes, scratch_);
+  text.backend_config = take();
+  known_.Insert(BytesOf(text.key), &text);
   return text;
 }
 
-void InstructionPrinter::WriteOpcode(Instr instr, Instr wrapped) {
-  if (wrapped) {
-    Put(OpcodeName(wrapped.opcode()));
-    Put(absl::StripPrefix(OpcodeName(instr.opcode()), "async"));
-  } else if (instr.is(Opcode::kUnknown)) {
-    Put(instr.attributes().text(Attr::kUnknownOpcode));
-  } else {
-    Put(OpcodeName(instr.opcode()));
-  }
-}
-
-void InstructionPrinter::WriteOperands(Instr instr, const AttributeText& text) {
-  Put("(");
-  if (instr.is(Opcode::kParameter)) {
-    PutInt(instr.parameter_number());
-  } else if (instr.is(Opcode::kConstant) && text.values.empty()) {
-    buffer_.resize(size_);
-    AppendConstant(*instr.literal(), buffer_);
-    size_ = buffer_.size();
-  } else if (instr.is(Opcode::kConstant)) {
-    Put(text.values);
-  }
-  for (int i = 0; i < instr.operand_count(); ++i) {
+inline void InstructionPrinter::WriteOperands(Instr instr) {
+  if (instr.is(Opcode::kParameter)) PutInt(instr.parameter_number());
+  for (int i = 0, count = instr.operand_count(); i < count; ++i) {
     if (i == 0) {
       Put("%");
     } else if (i % kOperandsBetweenIndices != 0) {
@@ -160,7 +171,6 @@ void InstructionPrinter::WriteOperands(Instr instr, const AttributeText& text) {
     }
     Put(plan_.NameOf(instr.operand(i)));
   }
-  Put(")");
 }
 
 // The first `count` callees: the others belong to unknown attributes.
@@ -197,9 +207,8 @@ void InstructionPrinter::WriteCallees(Instr instr, int count) {
   }
 }
 
-void InstructionPrinter::WriteOwnAttributes(Instr instr,
-                                            const AttributeText& text) {
-  Put(text.own);
+// The attributes that are not interned: an index, and what names callees.
+void InstructionPrinter::WriteReferences(Instr instr) {
   if (instr.is(Opcode::kGetTupleElement)) {
     Put(", index=");
     PutInt(instr.tuple_index());
@@ -218,7 +227,17 @@ void InstructionPrinter::WriteOwnAttributes(Instr instr,
   }
 }
 
-void InstructionPrinter::WriteMetadata(const Metadata& metadata) {
+void InstructionPrinter::WriteControlEdges(Instr instr) {
+  absl::string_view separator = ", control-predecessors={%";
+  for (const Instr before : instr.control_predecessors()) {
+    Put(separator);
+    Put(plan_.NameOf(before));
+    separator = ", %";
+  }
+  if (separator == ", %") Put("}");
+}
+
+inline void InstructionPrinter::WriteMetadata(const Metadata& metadata) {
   if (!metadata.statistics.empty()) {
     Put(", statistics=");
     Put(metadata.statistics);
@@ -240,32 +259,33 @@ void InstructionPrinter::Write(Instr instr) {
   Put(plan_.NameOf(instr));
   Put(" = ");
   Put(instr.shape().text());
-  Put(" ");
+  const AttributeText& text = TextOf(instr);
   const Instr wrapped =
       IsAsyncStep(instr) ? WrappedInstruction(instr) : Instr();
-  WriteOpcode(instr, wrapped);
-  const AttributeText& text = TextOf(instr);
-  WriteOperands(instr, text);
-  if (wrapped && instr.is(Opcode::kAsyncStart)) {
-    Put(text.own);
-    WriteOwnAttributes(wrapped, TextOf(wrapped));
+  if (wrapped) {
+    Put(absl::StrCat(" ", OpcodeName(wrapped.opcode()),
+                     absl::StripPrefix(text.opening, " async")));
   } else {
-    WriteOwnAttributes(instr, text);
+    Put(text.opening);
+  }
+  if (text.lacks_values) {
+    AppendConstant(*instr.literal(), scratch_);
+    Put(std::exchange(scratch_, {}));
+  }
+  WriteOperands(instr);
+  Put(text.closing);
+  if (wrapped && instr.is(Opcode::kAsyncStart)) {
+    Put(TextOf(wrapped).closing.substr(1));
+    WriteReferences(wrapped);
+  } else if (HasReferences(instr)) {
+    WriteReferences(instr);
   }
   if (instr.sharding() && instr.sharding().in_hlo()) {
     Put(", sharding=");
     Put(instr.sharding().text());
   }
   Put(text.common);
-  if (instr.has_control_edges()) {
-    absl::string_view separator = ", control-predecessors={%";
-    for (const Instr before : instr.control_predecessors()) {
-      Put(separator);
-      Put(plan_.NameOf(before));
-      separator = ", %";
-    }
-    if (separator == ", %") Put("}");
-  }
+  if (instr.has_control_edges()) WriteControlEdges(instr);
   if (with_metadata_) WriteMetadata(instr.metadata());
   Put(text.backend_config);
 }

@@ -4,17 +4,18 @@
 #ifndef HOIST_PARSER_TEXT_INSTRUCTION_PRINTER_H_
 #define HOIST_PARSER_TEXT_INSTRUCTION_PRINTER_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <deque>
+#include <iterator>
+#include <memory>
+#include <memory_resource>
 #include <string>
-#include <vector>
+#include <utility>
 
 #include "absl/strings/string_view.h"
 #include "hoist/hlo/module.h"
 #include "hoist/parser/text/print_plan.h"
+#include "hoist/parser/text/short_text.h"
 #include "hoist/parser/text/text_map.h"
 
 namespace hoist::text {
@@ -30,19 +31,18 @@ class InstructionPrinter {
   // Without indentation or a line end.
   void Write(Instr instr);
 
-  // Pieces are a few bytes each, and a call into the library costs more.
   [[gnu::always_inline]] void Put(absl::string_view piece) {
-    if (piece.empty()) return;
-    if (buffer_.size() - size_ < piece.size()) [[unlikely]]
+    if (end_ - at_ < std::ssize(piece)) [[unlikely]]
       Grow(piece.size());
-    char* to = buffer_.data() + size_;
-    size_ += piece.size();
-    std::memcpy(to, piece.data(), piece.size());
+    CopyBytes(piece, std::exchange(at_, at_ + piece.size()));
   }
-  absl::string_view text() const { return {buffer_.data(), size_}; }
-  void Clear() { size_ = 0; }
+  absl::string_view text() const {
+    return {buffer_.get(), static_cast<size_t>(at_ - buffer_.get())};
+  }
+  void Clear() { at_ = buffer_.get(); }
 
  private:
+  // What an instruction's opcode, attributes and Shardy sharding decide.
   struct AttributeText {
     struct Key {
       bool operator==(const Key&) const = default;
@@ -50,29 +50,31 @@ class InstructionPrinter {
       uintptr_t opcode;
       const ShardingSpec* shardy;
     } key;
-    std::string values;  // Of a small constant.
-    std::string own;
-    std::string common;
-    std::string backend_config;
+    absl::string_view opening;  // " add(", or " constant(" and a few values.
+    absl::string_view closing;  // ")" and the opcode's own attributes.
+    absl::string_view common;
+    absl::string_view backend_config;
+    bool lacks_values = false;  // Of a large constant.
   };
 
   void Grow(size_t needed);
   void PutInt(int64_t value);
   const AttributeText& TextOf(Instr instr);
-  void WriteOpcode(Instr instr, Instr wrapped);
-  void WriteOperands(Instr instr, const AttributeText& text);
-  void WriteOwnAttributes(Instr instr, const AttributeText& text);
+  const AttributeText& NewText(Instr instr, const AttributeText::Key& key);
+  void WriteOperands(Instr instr);
+  void WriteReferences(Instr instr);
   void WriteCallees(Instr instr, int count);
+  void WriteControlEdges(Instr instr);
   void WriteMetadata(const Metadata& metadata);
 
   const PrintPlan& plan_;
   const bool with_metadata_;
-  std::string buffer_;
-  size_t size_ = 0;
-  std::deque<AttributeText> texts_;
+  std::unique_ptr<char[]> buffer_;
+  char* at_ = nullptr;
+  char* end_ = nullptr;
+  std::pmr::monotonic_buffer_resource texts_{std::pmr::new_delete_resource()};
   TextMap<const AttributeText*> known_;  // By the bytes of their keys.
-  // By opcode. Most instructions of one have the same attributes.
-  std::array<const AttributeText*, kOpcodeCount> latest_ = {};
+  std::string scratch_;
 };
 
 }  // namespace hoist::text

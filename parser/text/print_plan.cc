@@ -142,7 +142,11 @@ template <typename Named, typename Table>
 void PrintPlan::RepairNames(const std::vector<Named>& all, Table& taken) {
   taken.Clear(all.size());
   std::vector<Named> unfit;
-  for (const Named named : all) {
+  for (size_t i = 0; i < all.size(); ++i) {
+    constexpr size_t kLookAhead = 16;
+    if (i + kLookAhead < all.size())
+      taken.Anticipate(all[i + kLookAhead].name());
+    const Named named = all[i];
     const absl::string_view name = named.name();
     if (IsTypeName(name) || !IsPlainName(name) || !taken.Insert(name, true)) {
       unfit.push_back(named);

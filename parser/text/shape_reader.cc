@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/fixed_array.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
@@ -32,7 +33,7 @@ std::vector<absl::string_view> TypeNames() {
 }
 
 // Dimensions of size 0 do not excuse the others, whose products are strides.
-bool IsTooLarge(ElementType type, const std::vector<int64_t>& sizes) {
+bool IsTooLarge(ElementType type, absl::Span<const int64_t> sizes) {
   int64_t bytes = std::max(ByteWidth(type), 1);
   for (const int64_t size : sizes) {
     if (__builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes)) {
@@ -46,7 +47,7 @@ bool IsTooLarge(ElementType type, const std::vector<int64_t>& sizes) {
 
 bool IsPermutation(const std::vector<int64_t>& values, int64_t size) {
   if (values.size() != size) return false;
-  std::vector<bool> seen(size);
+  absl::FixedArray<bool> seen(size, false);
   for (const int64_t value : values) {
     if (value < 0 || value >= size || seen[value]) return false;
     seen[value] = true;
@@ -191,7 +192,6 @@ ElementType ShapeReader::ReadType() {
 ShapeReader::Dimensions ShapeReader::ReadDimensions() {
   Dimensions dims;
   dims.type = ReadType();
-  bool any_dynamic = false;
   in_.List('[', ']', [&] {
     if (dims.sizes.size() == kMaxRank) {
       in_.Fail(absl::StrCat("the rank is above the limit of ", kMaxRank));
@@ -201,10 +201,11 @@ ShapeReader::Dimensions ShapeReader::ReadDimensions() {
     dims.sizes.push_back(unbounded
                              ? kUnboundedSize
                              : in_.IntIn(0, kMaxArrayBytes, "a dimension"));
-    dims.dynamic.push_back(dynamic);
-    any_dynamic |= dynamic;
+    if (!dynamic) return;
+    dims.dynamic.resize(dims.sizes.size());
+    dims.dynamic.back() = true;
   });
-  if (!any_dynamic) dims.dynamic.clear();
+  if (!dims.dynamic.empty()) dims.dynamic.resize(dims.sizes.size());
   return dims;
 }
 
@@ -228,6 +229,7 @@ bool ShapeReader::AtLayout(bool values_follow) {
 Layout ShapeReader::ReadLayout(int rank, int depth) {
   const char* start = in_.Next();
   Layout layout;
+  layout.minor_to_major.reserve(rank);
   in_.Expect('{');
   if (IsDigit(in_.Peek())) {
     do {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "hoist/hlo/element_type.h"
 #include "hoist/hlo/layout.h"
 #include "hoist/hlo/shape.h"
@@ -29,8 +30,8 @@ class ShapeReader {
  private:
   struct Dimensions {
     ElementType type = ElementType::kPred;
-    std::vector<int64_t> sizes;
-    std::vector<bool> dynamic;
+    absl::InlinedVector<int64_t, 8> sizes;
+    std::vector<bool> dynamic;  // Empty if none is.
   };
 
   Shape ReadNested(int depth);

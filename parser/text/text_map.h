@@ -9,56 +9,15 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <forward_list>
-#include <string>
+#include <memory_resource>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "hoist/parser/text/short_text.h"
 
 namespace hoist::text {
 
-inline uint32_t HashText(absl::string_view text) {
-  const auto mix = [](uint64_t state, uint64_t word) {
-    const __uint128_t product =
-        static_cast<__uint128_t>(state ^ word) * 0x9e3779b97f4a7c15;
-    return static_cast<uint64_t>(product ^ (product >> 64));
-  };
-  uint64_t state = text.size();
-  uint64_t word = 0;
-  if (text.size() < sizeof(word)) {
-    for (const char c : text) word = word << 8 | static_cast<uint8_t>(c);
-    return mix(state << 56, word);
-  }
-  const char* last = text.data() + text.size() - sizeof(word);
-  for (const char* p = text.data(); p < last; p += sizeof(word)) {
-    std::memcpy(&word, p, sizeof(word));
-    state = mix(state, word);
-  }
-  std::memcpy(&word, last, sizeof(word));
-  return mix(state, word);
-}
-
-// Most keys are a few words long, and a call to memcmp costs more than they do.
-inline bool SameBytes(const char* bytes, absl::string_view text) {
-  const auto same_word = [&](size_t at) {
-    return std::memcmp(bytes + at, text.data() + at, sizeof(uint64_t)) == 0;
-  };
-  if (text.size() < sizeof(uint64_t)) {
-    for (size_t i = 0; i < text.size(); ++i) {
-      if (bytes[i] != text.data()[i]) return false;
-    }
-    return true;
-  }
-  const size_t last = text.size() - sizeof(uint64_t);
-  for (size_t at = 0; at < last; at += sizeof(uint64_t)) {
-    if (!same_word(at)) return false;
-  }
-  return same_word(last);
-}
-
-// Keys are never empty.
 template <typename Value>
 class TextMap {
  public:
@@ -66,53 +25,67 @@ class TextMap {
 
   // With room for so many keys.
   void Clear(size_t expected = 0) {
-    slots_.assign(std::max(kFirstSize, std::bit_ceil(expected * 4 / 3 + 1)),
+    slots_.assign(std::max(kFirstSize, std::bit_ceil(2 * expected + 1)),
                   Slot());
-    count_ = 0;
-    copies_.clear();
+    entries_.clear();
+    entries_.reserve(slots_.size() / 2);
+    copies_.release();
   }
 
   // Null if it is absent.
   const Value* Find(absl::string_view key) const {
-    const Slot& slot = slots_[Probe(key, HashText(key))];
-    return slot.size == 0 ? nullptr : &slot.value;
+    const uint32_t number = slots_[Probe(key, HashText(key))].number;
+    return number == 0 ? nullptr : &entries_[number - 1].value;
+  }
+
+  // The key's hash. A large table starts to fetch its place from memory.
+  uint32_t Anticipate(absl::string_view key) const {
+    const uint32_t hash = HashText(key);
+    __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
+    return hash;
   }
 
   // False, changing nothing, if it is there already.
   bool Insert(absl::string_view key, Value value) {
-    if (count_ * 4 >= slots_.size() * 3) Grow();
-    const uint32_t hash = HashText(key);
+    return Insert(key, HashText(key), value);
+  }
+  bool Insert(absl::string_view key, uint32_t hash, Value value) {
+    if (2 * entries_.size() >= slots_.size()) Grow();
     Slot& slot = slots_[Probe(key, hash)];
-    if (slot.size != 0) return false;
-    slot = {key.data(), static_cast<uint32_t>(key.size()), hash, value};
-    ++count_;
+    if (slot.number != 0) return false;
+    entries_.push_back({key.data(), static_cast<uint32_t>(key.size()), value});
+    slot = {hash, static_cast<uint32_t>(entries_.size())};
     return true;
   }
 
   // For a key that will not outlive the table.
   void InsertCopy(absl::string_view key, Value value) {
-    if (!Insert(copies_.emplace_front(key), value)) copies_.pop_front();
+    char* copy = static_cast<char*>(copies_.allocate(key.size(), 1));
+    Insert({copy, key.copy(copy, key.size())}, value);
   }
 
  private:
   static constexpr size_t kFirstSize = 16;
 
+  // Only these are reached at random, so they are small.
   struct Slot {
-    const char* data = nullptr;
-    uint32_t size = 0;
     uint32_t hash = 0;
-    Value value{};
+    uint32_t number = 0;  // Of its entry, from 1.
+  };
+  struct Entry {
+    const char* data;
+    uint32_t size;
+    Value value;
   };
 
   size_t Probe(absl::string_view key, uint32_t hash) const {
     const size_t mask = slots_.size() - 1;
     for (size_t i = hash & mask;; i = (i + 1) & mask) {
-      const Slot& slot = slots_[i];
-      if (slot.size == 0) return i;
-      if (slot.hash == hash && slot.size == key.size() &&
-          SameBytes(slot.data, key)) {
-        return i;
-      }
+      const Slot slot = slots_[i];
+      if (slot.number == 0) return i;
+      if (slot.hash != hash) continue;
+      const Entry& entry = entries_[slot.number - 1];
+      if (entry.size == key.size() && SameBytes(entry.data, key)) return i;
     }
   }
 
@@ -121,18 +94,19 @@ class TextMap {
     constexpr size_t kSmall = 4096;
     std::vector<Slot> grown(slots_.size() * (slots_.size() < kSmall ? 4 : 2));
     const size_t mask = grown.size() - 1;
-    for (const Slot& slot : slots_) {
-      if (slot.size == 0) continue;
+    for (const Slot slot : slots_) {
+      if (slot.number == 0) continue;
       size_t i = slot.hash & mask;
-      while (grown[i].size != 0) i = (i + 1) & mask;
+      while (grown[i].number != 0) i = (i + 1) & mask;
       grown[i] = slot;
     }
     slots_ = std::move(grown);
+    entries_.reserve(slots_.size() / 2);
   }
 
   std::vector<Slot> slots_;
-  size_t count_ = 0;
-  std::forward_list<std::string> copies_;
+  std::vector<Entry> entries_;
+  std::pmr::monotonic_buffer_resource copies_{std::pmr::new_delete_resource()};
 };
 
 }  // namespace hoist::text
