@@ -61,7 +61,8 @@ std::string TextPropertyViolation(absl::string_view bytes) {
   if (Verify(*module, {.level = VerifyLevel::kStrict}).ok() && !is_valid) {
     return "strictly valid, but not by default";
   }
-  if (HasLargeConstant(*module)) return "";
+  // The text may be StableHLO, and say what HLO cannot.
+  if (!CheckPrintable(*module).ok() || HasLargeConstant(*module)) return "";
   std::string violation = RoundTripViolation(*module, is_valid, {});
   if (!violation.empty()) return violation;
   return RoundTripViolation(*module, is_valid,

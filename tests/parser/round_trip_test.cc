@@ -17,6 +17,7 @@
 #include "hoist/hlo/module.h"
 #include "hoist/hlo/verifier/verifier.h"
 #include "hoist/parser/io/module_file.h"
+#include "hoist/parser/stablehlo.h"
 #include "hoist/parser/text_parser.h"
 #include "hoist/parser/text_printer.h"
 #include "hoist/support/file.h"
@@ -61,6 +62,17 @@ TEST(RoundTripTest, SeedsAreValid) {
        {"attributes", "devices", "newer_syntax.log", "short_forms"}) {
     EXPECT_OK(LoadAndVerify("tests/fuzz/seeds/" + name + ".hlo"));
   }
+}
+
+TEST(RoundTripTest, AnOpThatHloCannotSayIsRefusedAndNotPrinted) {
+  const std::string text = R"(func.func @main(%a: tensor<f32>) -> tensor<f32> {
+  %0 = "my.op]"(%a) : (tensor<f32>) -> tensor<f32>
+  return %0 : tensor<f32>
+})";
+  const absl::StatusOr<Module> module = ParseStablehlo(text);
+  ASSERT_OK(module);
+  EXPECT_FALSE(CheckPrintable(*module).ok());
+  EXPECT_EQ(TextPropertyViolation(text), "");
 }
 
 TEST(RoundTripTest, DamagedModules) {
