@@ -19,6 +19,7 @@
 #include "hoist/hlo/replica_groups.h"
 #include "hoist/parser/stablehlo/dense.h"
 #include "hoist/parser/stablehlo/words.h"
+#include "hoist/parser/text/scan.h"
 
 namespace hoist::stablehlo {
 namespace {
@@ -27,6 +28,20 @@ namespace {
 absl::string_view WordOf(absl::string_view value) {
   value = absl::StripTrailingAsciiWhitespace(absl::StripSuffix(value, ">"));
   return value.substr(value.find_last_of("< \t\n") + 1);
+}
+
+// Whether an attribute has such a word is for the verifier to say.
+void ReadWord(Context& context, Attr attr, absl::string_view value,
+              Attributes& attributes) {
+  const absl::string_view word = WordOf(value);
+  if (word.empty() || text::EndOfWord(word.data(), word.end()) != word.end())
+    return context.in.FailAt(word.data(), "expected a word");
+  if (const absl::string_view prefix = LowerCasePrefixOf(attr);
+      !prefix.empty()) {
+    attributes.SetText(attr, absl::StrCat(prefix, absl::AsciiStrToLower(word)));
+  } else if (word != "NOTYPE") {
+    attributes.SetText(attr, word);
+  }
 }
 
 void RefuseTheRest(Context& context, WrittenList& fields) {
@@ -236,13 +251,7 @@ void ReadField(Context& context, const Field& field, absl::string_view value,
       SetUnlessEmpty(attributes, attr, context.StringOf(value));
       break;
     case Codec::kWord:
-      if (const absl::string_view prefix = LowerCasePrefixOf(attr);
-          !prefix.empty()) {
-        attributes.SetText(
-            attr, absl::StrCat(prefix, absl::AsciiStrToLower(WordOf(value))));
-      } else if (WordOf(value) != "NOTYPE") {
-        attributes.SetText(attr, WordOf(value));
-      }
+      ReadWord(context, attr, value, attributes);
       break;
     case Codec::kPrecision:
       SetUnlessEmpty(attributes, attr, ReadPrecision(context, value));

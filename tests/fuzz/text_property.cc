@@ -61,8 +61,11 @@ std::string TextPropertyViolation(absl::string_view bytes) {
   if (Verify(*module, {.level = VerifyLevel::kStrict}).ok() && !is_valid) {
     return "strictly valid, but not by default";
   }
-  // The text may be StableHLO, and say what HLO cannot.
-  if (!CheckPrintable(*module).ok() || HasLargeConstant(*module)) return "";
+  // StableHLO may say what HLO cannot, and be invalid in ways that HLO cannot.
+  const bool is_stablehlo = !module->entry().attributes().symbol.empty();
+  if ((is_stablehlo && !is_valid) || !CheckPrintable(*module).ok() ||
+      HasLargeConstant(*module))
+    return "";
   std::string violation = RoundTripViolation(*module, is_valid, {});
   if (!violation.empty()) return violation;
   return RoundTripViolation(*module, is_valid,

@@ -203,6 +203,9 @@ TEST(Stablehlo, RefusalsPointAtTheCauseAndNameTheWayOut) {
             "2:24: error: %z is not defined"},
            {Function("%y = stablehlo.add %x, %x : tensor<5xf32>"),
             "the operand is a tensor<4xf32>"},
+           {Function("%p = stablehlo.compare @LT, %x, %x : ($T, $T) -> "
+                     "tensor<4xi1>"),
+            "2:24: error: expected a word"},
            {Function("%y = my.op %x : $T"), "generic syntax"},
            {Function("%y = call @gone(%x) : ($T) -> $T"), "no function @gone"},
            {Function("%y = call @main(%x) : ($T) -> $T"), "main"},
