@@ -2,12 +2,11 @@
 
 import csv
 import functools
-import importlib.util
 import os
 import subprocess
 import unittest
 
-from tools.benchmark.harness import CORPUS, HLO_OPT, corpus, run, xla_oracle, xla_peer
+from tools.benchmark.harness import CORPUS, HLO_OPT, corpus, load_script, run, xla_oracle, xla_peer
 
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 
@@ -44,12 +43,7 @@ def peer_verdicts(paths):
 @functools.cache
 def oracle_module():
     """xla_oracle.py as a module, for thousands of files in one process."""
-    spec = importlib.util.spec_from_file_location(
-        "xla_oracle", xla_oracle().with_name("xla_oracle.py")
-    )
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return load_script(xla_oracle().with_name("xla_oracle.py"))
 
 
 def manifest():

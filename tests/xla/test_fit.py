@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.xla.common import hlo_opt, oracle
-from tools.benchmark.harness import CORPUS, ROOT, corpus
+from tools.benchmark.harness import CORPUS, ROOT, xla_gpu
 
 PATTERNS = ("steps/*.small.mlir", "field/*.small.mlir", "hazards/fit/*.mlir")
 PATHS = sorted(path for pattern in PATTERNS for path in CORPUS.glob(pattern)) if CORPUS else []
@@ -57,7 +57,7 @@ def test_values_stay_after_the_gpus_passes(path, tmp_path):
         flags = (
             f"--xla_dump_to={dump} --xla_dump_hlo_pass_re={name} --xla_dump_large_constants=true"
         )
-        command = [corpus().parent / "xla/xla-gpu", fitted]
+        command = [xla_gpu(), fitted]
         subprocess.run(
             command, env=os.environ | {"XLA_FLAGS": flags}, capture_output=True, check=True
         )

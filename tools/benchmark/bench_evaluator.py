@@ -4,7 +4,7 @@ Both get the same arguments, and times are those of the whole process. XLA's sta
 which is most of its time on a small program, is shown as a run that only verifies.
 """
 
-import math
+import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -38,5 +38,5 @@ def main() -> None:
             ratio = first_ms / ours["wall_ms"]
             rows.append((path.stem, first_ms, start_up["wall_ms"], ours["wall_ms"], ratio))
     print_table(["program", "XLA ms", "of which start-up", "Hoist ms", "XLA / Hoist"], rows)
-    mean = math.exp(sum(math.log(row[-1]) for row in rows) / len(rows))
+    mean = statistics.geometric_mean(row[-1] for row in rows)
     print(f"Geometric mean of the ratios: {mean:.1f}")

@@ -4,19 +4,25 @@ Each figure is ours over the remedy's. Time is our estimate for the two modules 
 `fit` is timed as a whole process, and XLA's compile alone, of the step as written.
 """
 
-import csv
 import json
 import os
 import tempfile
-import time
-from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tools.benchmark import wheel
 from tools.benchmark.bench_gpu import NOT_COMPILED, PLATFORM, plan
-from tools.benchmark.harness import HLO_OPT, best_figures, corpus, figures, print_table, run
+from tools.benchmark.harness import (
+    HLO_OPT,
+    best_figures,
+    best_milliseconds,
+    corpus,
+    figures,
+    print_table,
+    recorded_figures,
+    run,
+    xla_gpu,
+)
 
 Figures = dict[str, float]
 Command = list[str | Path]
@@ -36,7 +42,7 @@ class Judge:
         text = module.read_bytes()
         if text not in self._known:
             finished = self.folder / "finished.hlo"
-            xla = figures(run(corpus().parent / "xla/xla-gpu", module, "-o", finished).stdout)
+            xla = figures(run(xla_gpu(), module, "-o", finished).stdout)
             cost = run(HLO_OPT, finished, PLATFORM, "--passes=dce", "--stage=cost", "--json")
             self._known[text] = xla | {"seconds": json.loads(cost.stdout)["seconds"]}
         return self._known[text]
@@ -48,23 +54,13 @@ class Judge:
         return self(fitted) | {"fit_seconds": timing["wall_ms"] / 1e3}
 
     def remedy(self, step: Path, name: str) -> Figures:
-        python: Command = [corpus().parent / "xla/xla-gpu", "python", corpus("make_steps.py")]
+        python: Command = [xla_gpu(), "python", corpus("make_steps.py")]
         run(*python, self.folder, f"{step.stem}:{name}")
         return self(self.folder / f"{step.stem}.{name}.mlir")
 
 
-@cache
 def recorded() -> dict[Path, dict[str, Figures]]:
-    """XLA's figures, by step and remedy."""
-    steps: dict[Path, dict[str, Figures]] = {}
-    for folder in ("steps", "field"):
-        with corpus(f"{folder}/XLA.tsv").open() as table:
-            for row in csv.DictReader(table, delimiter="\t"):
-                step, remedy = row.pop("step"), row.pop("remedy")
-                if step != NOT_COMPILED:
-                    own = steps.setdefault(corpus(f"{folder}/{step}.mlir"), {})
-                    own[remedy] = {key: float(value) for key, value in row.items()}
-    return steps
+    return {step: rows for step, rows in recorded_figures().items() if step.stem != NOT_COMPILED}
 
 
 def ratio(ours: Figures, theirs: Figures, key: str) -> float | str:
@@ -133,15 +129,6 @@ def better_than_the_user(judge: Judge) -> None:
     print_table(["step", *names, *growths, "`fit` over one compile"], rows)
 
 
-def milliseconds(work: Callable[[], Any]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times) * 1e3
-
-
 def on_the_cpu() -> None:
     wheel.install()
     import jax
@@ -156,7 +143,7 @@ def on_the_cpu() -> None:
         )
         compiled = jit(step, **options).lower(*arguments).compile()
         total = needed_bytes(compiled.runtime_executable())
-        took = milliseconds(lambda: jax.block_until_ready(compiled(*arguments)))
+        took = best_milliseconds(lambda: jax.block_until_ready(compiled(*arguments)))
         return [name, total / MIB, compiled.memory_analysis().temp_size_in_bytes / MIB, round(took)]
 
     rows = [measured("as written", jax.jit), measured("`jax.checkpoint`", jax.jit, checkpoint=True)]

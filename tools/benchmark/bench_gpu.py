@@ -9,7 +9,15 @@ import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
-from tools.benchmark.harness import HLO_OPT, best_figures, corpus, figures, print_table, run
+from tools.benchmark.harness import (
+    HLO_OPT,
+    best_figures,
+    corpus,
+    figures,
+    print_table,
+    run,
+    xla_gpu,
+)
 
 PLATFORM = "--platform=gpu-h100"
 MIB = 2**20
@@ -37,7 +45,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         finished = Path(folder, "finished.hlo")
         for step in steps():
-            xla = figures(run(corpus().parent / "xla/xla-gpu", step, "-o", finished).stdout)
+            xla = figures(run(xla_gpu(), step, "-o", finished).stdout)
             ours = plan(step, PLATFORM)
             [timing] = best_figures([HLO_OPT, step, PLATFORM, "-o", os.devnull], repeats=3)
             sooner.append(xla["compile_seconds"] * 1e3 / timing["wall_ms"])

@@ -7,13 +7,12 @@ lowest of three runs. The sections `speed`, `python`, `stablehlo`, `gpu` and `fi
 
 import os
 import tempfile
-import timeit
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from tools.benchmark import wheel
-from tools.benchmark.harness import HLO_OPT, best_figures, corpus, print_table
+from tools.benchmark.harness import HLO_OPT, best_figures, best_milliseconds, corpus, print_table
 
 STEPS = ["field/ragged_experts.small.mlir", "field/keras_efficientnet_fp16.mlir"]
 GPU = "gpu-h100"
@@ -66,11 +65,10 @@ def main() -> None:
                 words = [flag.replace("LIMIT", limit).replace("FOLDER", folder) for flag in flags]
                 words += [] if writes else ["-o", os.devnull]
                 [times] = best_figures([HLO_OPT, step, *words, "--timing"], repeats=3)
-            python = min(timeit.repeat(partial(call, module, limit), number=1, repeat=3))
             row += [
                 times["wall_ms"],
                 times["print_ms" if writes else "job_ms"],
-                python * 1e3,
+                best_milliseconds(partial(call, module, limit)),
             ]
     routes = [
         f"{size}: {way}" for size in ("small", "large") for way in ("command", "C++", "Python")

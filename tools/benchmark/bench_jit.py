@@ -1,13 +1,11 @@
 """How much faster hoist.jax.jit is than jax.jit, from plain Python source, on the usual path."""
 
-import importlib
-import statistics
 import time
 import warnings
 from typing import Any
 
 from tools.benchmark import wheel
-from tools.benchmark.harness import print_table
+from tools.benchmark.harness import alternating_medians, print_table
 
 SECONDS_A_PROGRAM = 0.8
 
@@ -22,12 +20,9 @@ def compare(theirs: Any, ours: Any, arguments: tuple[Any, ...]) -> list[float]:
         jax.block_until_ready(function(*copies))
         return time.perf_counter() - start
 
-    seconds(theirs), seconds(ours)  # These compile.
-    times = []
-    end = time.perf_counter() + SECONDS_A_PROGRAM
-    while time.perf_counter() < end:
-        times.append((seconds(theirs), seconds(ours)))
-    old, new = (statistics.median(column) for column in zip(*times, strict=True))
+    old, new = alternating_medians(
+        lambda: seconds(theirs), lambda: seconds(ours), SECONDS_A_PROGRAM
+    )
     return [old * 1e3, new * 1e3, old / new]
 
 
@@ -35,9 +30,9 @@ def main() -> None:
     wheel.install()
     import jax
 
+    import hoist.jax
     from tools.benchmark.programs import PROGRAMS
 
-    hoist = importlib.import_module("hoist")
     warnings.simplefilter("error", hoist.HoistWarning)
     rows: list[list[object]] = []
     with jax.enable_x64(False):

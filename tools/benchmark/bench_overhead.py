@@ -4,7 +4,6 @@ The steps are the corpus's, on the CPU. Each time is the lowest of alternating r
 varies by more than Hoist takes, so Hoist's work is also timed alone.
 """
 
-import importlib.util
 import time
 import timeit
 import warnings
@@ -13,7 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from tools.benchmark import wheel
-from tools.benchmark.harness import corpus, print_table
+from tools.benchmark.harness import best_milliseconds, corpus, load_script, print_table
 
 RUNS = 3
 
@@ -21,10 +20,7 @@ RUNS = 3
 def steps_with(jit: Callable[..., Any]) -> dict[str, Callable[[bool], Any]]:
     import jax
 
-    spec = importlib.util.spec_from_file_location("steps", corpus("make_steps.py"))
-    assert spec is not None and spec.loader is not None
-    steps = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(steps)
+    steps = load_script(corpus("make_steps.py"))
     vars(steps)["jax"] = SimpleNamespace(**vars(jax) | {"jit": jit})
     return dict(steps.STEPS)
 
@@ -51,7 +47,7 @@ def own_seconds(make: Callable[[bool], Any]) -> float:
     def work() -> object:
         return _compile_with(Options(), backend, module, [], lambda _: None)
 
-    return min(timeit.repeat(work, number=1, repeat=3))
+    return best_milliseconds(work) / 1e3
 
 
 def call_microseconds(jit: Callable[..., Any]) -> float:

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from tools.benchmark import wheel
-from tools.benchmark.harness import corpus, print_table
+from tools.benchmark.harness import alternating_medians, corpus, print_table
 
 MODULES = [
     "jax/convnet_train",
@@ -22,7 +22,6 @@ MODULES = [
     "models/llama31_8b_bf16_1x8",
 ]
 SECONDS_A_PAIR = 0.4
-LEAST_RUNS = 5
 
 
 def ratio(theirs: Callable[[], object], ours: Callable[[], object]) -> float:
@@ -33,12 +32,8 @@ def ratio(theirs: Callable[[], object], ours: Callable[[], object]) -> float:
         del result  # Freeing is not timed.
         return took
 
-    times: list[tuple[float, float]] = []
-    end = time.perf_counter() + SECONDS_A_PAIR
-    while len(times) < LEAST_RUNS or time.perf_counter() < end:
-        times.append((seconds(theirs), seconds(ours)))
-    old, new = (statistics.median(column) for column in zip(*times, strict=True))
-    return float(old / new)
+    old, new = alternating_medians(partial(seconds, theirs), partial(seconds, ours), SECONDS_A_PAIR)
+    return old / new
 
 
 def walk_theirs(module: Any) -> list[object]:

@@ -4,31 +4,26 @@ Both versions are compiled and run by xla-oracle's own code, in turn, and the
 medians compared. Seeds 0 and 1 set the scalars that pick the branch.
 """
 
-import importlib.util
-import math
 import os
 import statistics
 import tempfile
-import time
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from tools.benchmark.harness import HLO_OPT, corpus, print_table, run, xla_oracle
+from tools.benchmark.harness import (
+    HLO_OPT,
+    alternating_medians,
+    corpus,
+    load_script,
+    print_table,
+    run,
+    xla_oracle,
+)
 
 SEEDS = (0, 1)
 SECONDS_A_SEED = 0.6
 XLA_FLAG = "--xla_cpu_copy_insertion_use_region_analysis=true"
-
-
-def load_oracle() -> ModuleType:
-    spec = importlib.util.spec_from_file_location(
-        "xla_oracle", xla_oracle().with_name("xla_oracle.py")
-    )
-    assert spec is not None and spec.loader is not None
-    oracle = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(oracle)
-    return oracle
 
 
 def write_own_programs(oracle: ModuleType, folder: Path) -> list[Path]:
@@ -49,11 +44,9 @@ def write_own_programs(oracle: ModuleType, folder: Path) -> list[Path]:
 
 def speedup(before: Any, after: Any, seed: int) -> tuple[float, float]:
     """Milliseconds before, and how many times faster after."""
-    times: list[tuple[float, float]] = []
-    end = time.perf_counter() + SECONDS_A_SEED
-    while len(times) < 3 or time.perf_counter() < end:
-        times.append((before.run(seed)[0], after.run(seed)[0]))
-    old, new = (statistics.median(column) for column in zip(*times[1:], strict=True))
+    old, new = alternating_medians(
+        lambda: before.run(seed)[0], lambda: after.run(seed)[0], SECONDS_A_SEED
+    )
     return old * 1e3, old / new
 
 
@@ -88,7 +81,7 @@ def gain_from_flag(path: Path) -> list[Any]:
 def main() -> None:
     import jax
 
-    oracle = load_oracle()
+    oracle = load_script(xla_oracle().with_name("xla_oracle.py"))
     wanted = os.environ.get("HOIST_PROGRAMS", "").split()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -127,7 +120,7 @@ def main() -> None:
             ]
             if not rows:
                 continue
-            mean = math.exp(statistics.fmean(math.log(gain) for row in rows for gain in row[2:4]))
+            mean = statistics.geometric_mean(gain for row in rows for gain in row[2:4])
             print(f"{title}: geometric mean {mean:.2f}\n")
             print_table(
                 [

@@ -1,14 +1,20 @@
 """What the benchmark's sections share: the tools, the corpus, timing and tables."""
 
+import csv
+import importlib.util
 import os
+import statistics
 import subprocess
 import time
-from collections.abc import Iterable, Sequence
+import timeit
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from types import ModuleType
 
 ROOT = Path(__file__).resolve().parents[2]
 HLO_OPT = Path(os.environ.get("HOIST_HLO_OPT", ROOT / "bazel-bin/tools/hlo-opt"))
 CORPUS = Path(os.environ["HOIST_CORPUS"]).resolve() if os.environ.get("HOIST_CORPUS") else None
+LEAST_TURNS = 5
 
 
 class Skipped(Exception):
@@ -27,6 +33,29 @@ def xla_peer() -> Path:
 
 def xla_oracle() -> Path:
     return corpus().parent / "xla/xla-oracle"
+
+
+def xla_gpu() -> Path:
+    return corpus().parent / "xla/xla-gpu"
+
+
+def recorded_figures() -> dict[Path, dict[str, dict[str, float]]]:
+    """What XLA's GPU compiler gave for the corpus's steps, by step and remedy."""
+    steps: dict[Path, dict[str, dict[str, float]]] = {}
+    for folder in ("steps", "field"):
+        with corpus(f"{folder}/XLA.tsv").open() as table:
+            for row in csv.DictReader(table, delimiter="\t"):
+                step, remedy = corpus(f"{folder}/{row.pop('step')}.mlir"), row.pop("remedy")
+                steps.setdefault(step, {})[remedy] = {key: float(row[key]) for key in row}
+    return steps
+
+
+def load_script(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    assert spec is not None and spec.loader is not None
+    script = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(script)
+    return script
 
 
 def run(*command: str | Path, check: bool = True) -> subprocess.CompletedProcess[str]:
@@ -59,6 +88,23 @@ def best_figures(*commands: Sequence[str | Path], repeats: int = 5) -> list[dict
             for name, value in (figures(result.stdout + result.stderr) | wall).items():
                 lowest[name] = min(value, lowest.get(name, value))
     return best
+
+
+def best_milliseconds(work: Callable[[], object], repeats: int = 3) -> float:
+    return 1e3 * min(timeit.repeat(work, number=1, repeat=repeats))
+
+
+def alternating_medians(
+    theirs: Callable[[], float], ours: Callable[[], float], seconds: float
+) -> tuple[float, float]:
+    """Takes two measurements in turn for that long. The first turn only warms up."""
+    theirs(), ours()
+    turns: list[tuple[float, float]] = []
+    end = time.perf_counter() + seconds
+    while len(turns) < LEAST_TURNS or time.perf_counter() < end:
+        turns.append((theirs(), ours()))
+    old, new = map(statistics.median, zip(*turns, strict=True))
+    return old, new
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
